@@ -1,0 +1,60 @@
+"""Train a character-level LSTM on any text, and write more of it. See docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from charrnn.errors import (
+    CharRNNError,
+    DivergedError,
+    InputError,
+    Interrupted,
+    ModelFileError,
+    SamplingError,
+)
+
+if TYPE_CHECKING:
+    from charrnn.api.model import Info, Model, load
+    from charrnn.api.runs import Run, train
+    from charrnn.config import Settings
+    from charrnn.inference.sampler import Sample
+    from charrnn.inference.scorer import Score
+    from charrnn.progress import Progress
+
+__all__ = [
+    "CharRNNError",
+    "DivergedError",
+    "Info",
+    "InputError",
+    "Interrupted",
+    "Model",
+    "ModelFileError",
+    "Progress",
+    "Run",
+    "Sample",
+    "SamplingError",
+    "Score",
+    "Settings",
+    "load",
+    "train",
+]
+
+# Names are imported on first use, so that `charrnn sample` loads only what it needs.
+_HOMES = {
+    "api.model": ("Info", "Model", "load"),
+    "api.runs": ("Run", "train"),
+    "config": ("Settings",),
+    "inference.sampler": ("Sample",),
+    "inference.scorer": ("Score",),
+    "progress": ("Progress",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"charrnn.{module}"), name)
+    raise AttributeError(f"module 'charrnn' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""All that the command line can do: `train`, `load` and the model object."""

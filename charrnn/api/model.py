@@ -1,0 +1,166 @@
+"""`load`, and what a trained model can do."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from charrnn.errors import InputError
+from charrnn.inference.engine import Engine
+from charrnn.inference.network import NumpyNetwork
+from charrnn.inference.request import DEFAULT_ITEM_COUNT, Request, SampleOptions
+from charrnn.inference.sampler import Sample, Sampler
+from charrnn.store.model_file import FORMAT, read_model
+from charrnn.store.run_folder import RunFolder, locate_model
+from charrnn.text.seen import Hashes
+from charrnn.weights import Weights
+
+if TYPE_CHECKING:
+    from charrnn.api.evaluation import Evaluator
+    from charrnn.inference.scorer import Score
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Info:
+    cell: str
+    layers: int
+    hidden_size: int
+    embedding_size: int
+    parameters: int
+    vocab: list[str]
+    items: bool
+    step: int
+    val_loss: float | None
+    format: int
+
+
+def load(model: PathLike | None = None, device: str = "cpu") -> "Model":
+    """Open a run folder's best model, a .safetensors file, or the latest run under runs/.
+
+    On the CPU the model runs in NumPy, and torch is not imported.
+    """
+    file, folder = locate_model(model)
+    weights, _ = read_model(file)
+    return Model(weights, _engine(weights, device), folder.path if folder else file, folder)
+
+
+def _engine(weights: Weights, device: str) -> Engine:
+    if device == "cpu":
+        return NumpyNetwork(weights)
+    from charrnn.training.engine import engine_on
+
+    return engine_on(device, weights)
+
+
+class Model:
+    """A trained model, from `load`. It never changes, so threads can share it."""
+
+    def __init__(
+        self, weights: Weights, engine: Engine, path: Path, folder: RunFolder | None
+    ) -> None:
+        self._weights, self._engine = weights, engine
+        self.path = path
+        self._seen: Hashes | None = None
+        if folder and weights.vocabulary.items:
+            self._seen = folder.read_seen()
+
+    def __repr__(self) -> str:
+        info = self.info
+        return f"<charrnn.Model {self.path}: {info.cell}, {info.layers}×{info.hidden_size}>"
+
+    @property
+    def info(self) -> Info:
+        weights, size = self._weights, self._weights.architecture
+        return Info(
+            size.cell, size.layers, size.hidden_size, size.embedding_size, size.parameters,
+            list(weights.vocabulary.chars), weights.vocabulary.items,
+            weights.step, weights.val_loss, FORMAT,
+        )  # fmt: skip
+
+    @property
+    def multiline(self) -> bool:
+        """Whether a sample can hold several lines."""
+        return "\n" in self._weights.vocabulary.ids
+
+    def sample(self, prime: str = "", **options: Unpack[SampleOptions]) -> str:
+        """One text, or one item, that starts with `prime`."""
+        return next(self.samples(prime, count=1, **options)).text
+
+    def stream(self, prime: str = "", **options: Unpack[SampleOptions]) -> Iterator[str]:
+        """The characters that `sample` would add to `prime`, as they are drawn."""
+        return self._sampler(prime, 1, options).stream()
+
+    def samples(
+        self, prime: str = "", count: int | None = None, **options: Unpack[SampleOptions]
+    ) -> Iterator[Sample]:
+        """`count` samples, drawn as a batch: by default 10 items, or one text."""
+        if count is None:
+            count = DEFAULT_ITEM_COUNT if self._weights.vocabulary.items else 1
+        return self._sampler(prime, count, options).samples()
+
+    def _sampler(self, prime: str, count: int, options: SampleOptions) -> Sampler:
+        if unknown := options.keys() - SampleOptions.__annotations__.keys():
+            known = ", ".join(SampleOptions.__annotations__)
+            raise InputError(f"There is no option {min(unknown)!r}. The options are {known}.")
+        return Sampler(self._engine, self._weights, Request(prime, count, **options), self._seen)
+
+    def evaluate(
+        self,
+        text: str | None = None,
+        *,
+        items: Iterable[str] | None = None,
+        files: PathLike | Sequence[PathLike] = (),
+        window: int | None = None,
+        **reading: Any,
+    ) -> "Score":
+        """Score one of `text`, `items` and `files`. To a model of items, `text` is a line each.
+
+        `window` starts from an empty state every so many characters. `reading` takes
+        `lines`, `field`, `include` and `encoding`, as `train` does.
+        """
+        return self._evaluator.total(text, items, files, window, reading)
+
+    def evaluate_each(
+        self,
+        text: str | None = None,
+        *,
+        items: Iterable[str] | None = None,
+        files: PathLike | Sequence[PathLike] = (),
+        window: int | None = None,
+        **reading: Any,
+    ) -> Iterator[tuple[str, "Score"]]:
+        """Each line or item with its own score, in order. The arguments are `evaluate`'s."""
+        return self._evaluator.each(text, items, files, window, reading)
+
+    @cached_property
+    def _evaluator(self) -> "Evaluator":
+        from charrnn.api.evaluation import Evaluator  # sampling need not wait for the readers
+
+        return Evaluator(self._weights, self._engine)
+
+    def inspect(self, out: PathLike, text: str | None = None, file: PathLike | None = None) -> Path:
+        """Write a web page of the model's insides as it reads `text`, `file` or a sample."""
+        from charrnn.tools import inspection
+
+        if text is not None and file is not None:
+            raise InputError("--text and --file do not go together. Give one of them.")
+        if file is not None:
+            text = inspection.read_page_text(Path(file))
+        return inspection.write_page(self._weights, self._name, text, Path(out))
+
+    def export(self, out: PathLike) -> Path:
+        """Write the model as a web page that samples (.html), or as ONNX (.onnx)."""
+        from charrnn.tools.export import export
+
+        return export(self._weights, self._name, Path(out))
+
+    @property
+    def _name(self) -> str:
+        path = self.path.resolve()
+        if path.is_dir():
+            return path.name
+        return "charrnn" if path.stem in ("best", "last") else path.stem

@@ -1,0 +1,111 @@
+"""`train`."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, overload
+
+from charrnn.api.inputs import piped_source
+from charrnn.config import Settings, parse, read_config
+from charrnn.errors import InputError
+from charrnn.progress import Progress
+from charrnn.text import catalogue, sources
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. The counts cover all of it, from before any resuming too."""
+
+    path: Path
+    steps: int
+    seconds: float
+    chars_per_second: float
+    val_loss: float | None  # the best; None if nothing was held out
+    settings: Settings
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+@overload
+def train(*data: PathLike, dry_run: Literal[True], **settings: Any) -> Settings: ...
+@overload
+def train(
+    *data: PathLike,
+    text: str | None = None,
+    items: Iterable[str] | None = None,
+    config: PathLike | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    dry_run: Literal[False] = False,
+    **settings: Any,
+) -> Run: ...
+def train(
+    *data: PathLike,
+    text: str | None = None,
+    items: Iterable[str] | None = None,
+    config: PathLike | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    dry_run: bool = False,
+    **settings: Any,
+) -> Run | Settings:
+    """Train a model, and save it in a run folder.
+
+    Args:
+        data: Files, folders or names from the catalogue. With no data, the corpus `python`.
+        text: Running text in memory, instead of `data`.
+        items: Items in memory, instead of `data`.
+        config: A YAML file or a preset's name. Keywords win over it.
+        progress: Called with each line of metrics.jsonl as it is written.
+        dry_run: Train nothing, and return the settings that would be used.
+        settings: Any flag of `charrnn train`, as in `time="2m"` or `hidden_size=256`.
+
+    Raises:
+        InputError: A setting or the data cannot be used. Nothing was written.
+        DivergedError: Training blew up.
+        Interrupted: Ctrl-C or SIGTERM came. The run was saved, and can be resumed.
+        CharRNNError: The work failed, as on a full disk.
+    """
+    in_memory = (text is not None) + (items is not None)
+    if in_memory + bool(data) > 1:
+        raise InputError("Give one of: paths, text= and items=.")
+    if data or in_memory:
+        settings["data"] = [sources.STDIN] if in_memory else list(data)
+    given = (read_config(config) if config else Settings()).updated(parse(settings).given())
+    if in_memory and given.encoding:
+        raise InputError("encoding= is for files. Text in memory is already decoded.")
+    if items is not None and given.lines:
+        given = given.updated({"lines": False})  # they are items already
+    given = _with_paths_resolved(given)
+
+    with piped_source([*given.data, given.val or ""], text, items) as piped:
+        from charrnn.training import launch  # imports torch, so the checks above come first
+
+        if dry_run:
+            return launch.plan(given, piped)
+        session, keeper = launch.train(given, piped, progress)
+    position = session.position
+    speed = position.chars / position.seconds if position.seconds else 0.0
+    val_loss = keeper.best.val_loss if keeper.best else position.best_loss
+    return Run(
+        keeper.folder.path, position.step, position.seconds, speed, val_loss, session.settings
+    )
+
+
+def _with_paths_resolved(given: Settings) -> Settings:
+    """Absolute paths let a run resume from anywhere. A catalogue's corpus brings its flags."""
+    paths: dict[str, Any] = {}
+    if given.data:
+        paths["data"] = [sources.resolve(name) for name in given.data]
+    if given.val:
+        paths["val"] = sources.resolve(given.val)
+    if given.init_from:
+        paths["init_from"] = os.path.abspath(given.init_from)
+    given = given.updated(paths)
+    for name in given.data:
+        if name.startswith(catalogue.PREFIX):
+            entry = catalogue.entry(name.removeprefix(catalogue.PREFIX))
+            given = parse(entry.get("settings", {})).updated(given.given())
+    return given

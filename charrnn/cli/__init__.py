@@ -1,0 +1,54 @@
+"""Flags in, text out. Each command is a thin module over the Python API."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from charrnn.cli import terminal
+
+COMMANDS = "train", "sample", "eval", "info", "inspect", "export"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        terminal.write(f"charrnn {version('charrnn')}\n")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Train a character-level LSTM on any text, and write more of it.
+
+    Start with `charrnn train FILE`, then `charrnn sample`.
+    """
+
+
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,  # Rich would eat [brackets], and is slow to import
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name in commands:
+        command = import_module(f"charrnn.cli.{name}").command
+        app.command(name)(terminal.reporting_errors(command))
+    return app
+
+
+def main() -> None:
+    terminal.use_utf8()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    asked_for = [name for name in sys.argv[1:2] if name in COMMANDS]
+    build_app(asked_for or COMMANDS)(prog_name="charrnn")  # building all of them takes a while

@@ -1,0 +1,23 @@
+"""What the commands that take a model share."""
+
+from typing import Annotated
+
+import typer
+
+from charrnn.api.model import Model, load
+from charrnn.cli import terminal
+
+ModelArgument = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[MODEL]", help="A run folder or a .safetensors file. Default: the latest run."
+    ),
+]
+Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, auto, cuda, cuda:N or mps.")]
+
+
+def open_model(name: str | None, device: str = "cpu") -> Model:
+    model = load(name, device)
+    if name is None:
+        terminal.notice(f"Using the latest run, {model.path}")
+    return model

@@ -1,0 +1,67 @@
+import logging
+import math
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from charrnn.api.model import load
+from charrnn.cli import terminal
+from charrnn.cli.common import Device
+from charrnn.cli.settings import given, with_flags
+from charrnn.inference.scorer import Score
+from charrnn.printable import json_line
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        terminal.notice(record.getMessage())
+
+
+@with_flags(["lines", "field", "include", "encoding"])
+def command(
+    model: Annotated[str, Argument(metavar="MODEL", help="A run folder or a .safetensors file.")],
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="Files, folders, or - for standard input.")
+    ],
+    *,
+    window: Annotated[
+        int | None, Option(metavar="N", help="Start from an empty state every N characters.")
+    ] = None,
+    each: Annotated[bool, Option("--each", help="Score each line or item by itself.")] = False,
+    device: Device = "cpu",
+    json: Annotated[bool, Option("--json", help="Print JSON, an object a line.")] = False,
+    **reading: Any,
+) -> None:
+    """Score how well a model predicts some text.
+
+    The loss is in nats per character. The lower it is, the less the text surprised the model.
+    """
+    logging.getLogger("charrnn").addHandler(_Notices())
+    logging.getLogger("charrnn").setLevel(logging.INFO)
+    loaded = load(model, device)
+    if each:
+        return _print_each(loaded.evaluate_each(files=files, window=window, **given(reading)), json)
+    score = loaded.evaluate(files=files, window=window, **given(reading))
+    terminal.write(
+        json_line(vars(score))
+        if json
+        else f"loss           {score.loss:.4f} nats per character\n"
+        f"bits per char  {score.bits_per_char:.4f}\n"
+        f"perplexity     {score.perplexity:.3f}\n"
+        f"accuracy       {score.accuracy:.2%}\n"
+        f"characters     {score.chars:,}\n"
+        f"unknown        {score.unknown:,}\n"
+    )
+
+
+def _print_each(scored: Iterable[tuple[str, Score]], json: bool) -> None:
+    for index, (text, score) in enumerate(scored):
+        if json:
+            values = {k: None if math.isnan(v) else v for k, v in vars(score).items()}
+            terminal.write(json_line({"text": text} | values))
+            continue
+        if index == 0:
+            terminal.write("loss\tchars\tunknown\ttext\n")
+        one_line = text.replace("\n", "\\n").replace("\t", "\\t")
+        terminal.write(f"{score.loss:.4f}\t{score.chars}\t{score.unknown}\t{one_line}\n")

@@ -1,0 +1,27 @@
+from typing import Annotated
+
+from typer import Option
+
+from charrnn.cli import terminal
+from charrnn.cli.common import ModelArgument, open_model
+from charrnn.printable import json_line
+
+
+def command(
+    model: ModelArgument = None,
+    json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Describe a model."""
+    info = open_model(model).info
+    if json:
+        return terminal.write(json_line(vars(info)))
+    chars = repr("".join(info.vocab[:100])) + (" ..." if len(info.vocab) > 100 else "")
+    terminal.write(
+        f"cell        {info.cell}, {info.layers} layers of {info.hidden_size} units\n"
+        f"parameters  {info.parameters:,}\n"
+        f"writes      {'items' if info.items else 'running text'}\n"
+        f"vocabulary  {len(info.vocab):,} characters: {chars}\n"
+        f"step        {info.step:,}\n"
+        f"val loss    {'none' if info.val_loss is None else f'{info.val_loss:.4f}'}\n"
+        f"format      {info.format}\n"
+    )

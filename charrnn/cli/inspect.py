@@ -1,0 +1,22 @@
+from typing import Annotated
+
+from typer import Option
+
+from charrnn.cli import terminal
+from charrnn.cli.common import ModelArgument, open_model
+
+
+def command(
+    model: ModelArgument = None,
+    text: Annotated[
+        str | None,
+        Option("--text", metavar="TEXT", help="What the model reads. Default: a sample."),
+    ] = None,
+    file: Annotated[
+        str | None, Option("--file", metavar="FILE", help="Take the text from this file.")
+    ] = None,
+    out: Annotated[str, Option(metavar="PAGE.html", help="The page to write.")] = "inspect.html",
+) -> None:
+    """Write a web page that shows the gates and memory at work."""
+    page = open_model(model).inspect(out, text and terminal.typed(text), file)
+    terminal.notice(f"Wrote {page}. Open it in a browser.")

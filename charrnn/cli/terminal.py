@@ -1,0 +1,71 @@
+"""Standard output, standard error and the exit status."""
+
+import functools
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from charrnn.errors import CharRNNError, Interrupted
+from charrnn.printable import escape_controls
+
+
+def use_utf8() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def typed(text: str) -> str:
+    """An argument as it was typed: under an ASCII locale, Python leaves its UTF-8 undecoded."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+@functools.cache
+def on_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def write(text: str) -> None:
+    """A result. A model's control characters reach a pipe unchanged, but never a terminal."""
+    sys.stdout.write(escape_controls(text) if on_terminal() else text)
+
+
+def notice(text: str) -> None:
+    with suppress(OSError):
+        print(escape_controls(text), file=sys.stderr, flush=True)
+
+
+def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def guarded(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            _leave(0)
+        except Interrupted as stop:
+            _leave(stop.exit_status, str(stop))
+        except CharRNNError as error:
+            _leave(error.exit_status, f"Error: {error}")
+        except KeyboardInterrupt:
+            _leave(130)
+        except MemoryError:
+            _leave(1, "Error: Out of memory. Try less text or a smaller model.")
+        except OSError as error:
+            _leave(1, f"Error: {error}")
+
+    return guarded
+
+
+def _leave(status: int, message: str = "") -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:  # or Python would try again as it exits, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # Under torchrun, bad input and signals reach every process, and one message will do.
+    if message and (status == 1 or os.environ.get("LOCAL_RANK", "0") == "0"):
+        notice(message)
+    sys.exit(status)

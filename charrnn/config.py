@@ -1,0 +1,239 @@
+"""The training settings. One field gives the flag, the YAML key, the keyword, help and limits."""
+
+import codecs
+import difflib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+import yaml
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
+
+from charrnn import bundled, limits
+from charrnn.errors import InputError
+
+BUDGETS = ("steps", "epochs", "time")
+_RIVALS = BUDGETS, ("lines", "field"), ("resume", "overwrite"), ("val", "val_fraction")
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    number = r"\d+\.?\d*|\.\d+"
+    match = re.fullmatch(
+        rf"(?:({number})h)?(?:({number})m(?:in)?)?(?:({number})s?)?", value.lower().replace(" ", "")
+    )
+    if not match:
+        raise ValueError("give a time such as 90s, 5m or 2h")
+    hours, minutes, seconds = (float(part or 0) for part in match.groups())
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def _name(value: object) -> str:
+    """Text as the system gave it: pydantic's own `str` refuses names that are not Unicode."""
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+        raise ValueError("give a name")
+    return os.fspath(value)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError("give an encoding that Python knows, such as cp1251 or gbk") from None
+    return codecs.lookup(name).name
+
+
+def _device(name: str) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9]\d?))?", name):
+        raise ValueError("give auto, cpu, cuda, cuda:N or mps")
+    return name
+
+
+_any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+Name = Annotated[str, PlainValidator(_name)]
+Names = Annotated[list[Name], _one_or_more]
+
+
+def _setting(group: str, metavar: str, help: str, default: object = None, **rules: Any) -> Any:
+    extra: dict[str, Any] = {"group": group, "metavar": metavar}
+    return pydantic.Field(default, description=help, json_schema_extra=extra, **rules)
+
+
+class Settings(pydantic.BaseModel):
+    """All that can be set for a run. None leaves the choice to training/recipe.py."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    # fmt: off
+    data: Names = _setting(
+        "Data", "DATA", "Files, folders, - for standard input, or a name from the catalogue.", [])
+    lines: bool = _setting(
+        "Data", "", "Each line is an item, learnt and sampled whole.", False)
+    field: Name | None = _setting(
+        "Data", "NAME", "Take items from this column of CSV or TSV, or key of JSON or JSON Lines.")
+    include: Names = _setting(
+        "Data", "GLOB", "In folders, read only the files that match, as in '*.py'. Repeatable.", [])
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = _setting(
+        "Data", "NAME", "The files' encoding, if not UTF-8 or UTF-16.")
+    max_vocab: int | None = _setting(
+        "Data", "N", "Keep the N commonest characters; fold the rest into an unknown symbol.", ge=1)
+    val_fraction: float | None = _setting(
+        "Data", "X", "The share held out to validate. Default: a tenth, up to a cap.", ge=0, lt=1)
+    val: Name | None = _setting(
+        "Data", "FILE", "Validate on this file, and train on all of DATA.")
+
+    steps: int | None = _setting(
+        "Budget", "N", "Train for N steps.", ge=1, le=10**12)
+    epochs: float | None = _setting(
+        "Budget", "X", "Train for X passes over the data.", gt=0, le=10**9)
+    time: Annotated[float, BeforeValidator(_seconds)] | None = _setting(
+        "Budget", "TIME", "Train for this long: 90s, 5m, 2h.", gt=0, le=10**9)
+    patience: int | None = _setting(
+        "Budget", "N", "Stop after N validations in a row with no new best.", ge=1)
+
+    out: Name | None = _setting(
+        "Run", "DIR", "The run's folder. Default: runs/NAME, then runs/NAME-2.", exclude=True)
+    resume: bool = _setting(
+        "Run", "", "Continue the run in --out, or the latest one.", False, exclude=True)
+    overwrite: bool = _setting(
+        "Run", "", "Replace the run in --out.", False, exclude=True)
+    init_from: Name | None = _setting(
+        "Run", "MODEL", "Fine-tune: start from this model's weights.")
+    seed: int = _setting(
+        "Run", "N", "Decides the first weights, the batches and dropout.", 0, ge=0, lt=2**63)
+
+    cell: Annotated[Literal["lstm", "gru", "rnn"], _any_case] = _setting(
+        "Model", "NAME", "The recurrent cell: lstm, gru or rnn.", "lstm")
+    layers: int = _setting(
+        "Model", "N", "Recurrent layers.", 2, ge=1, le=limits.MAX_LAYERS)
+    hidden_size: int | None = _setting(
+        "Model", "N", "Units in each layer.", ge=1, le=limits.MAX_UNITS)
+    embedding_size: int | None = _setting(
+        "Model", "N", "Numbers that stand for each character.", ge=1, le=limits.MAX_UNITS)
+    dropout: float | None = _setting(
+        "Model", "X", "The share of each layer's outputs dropped in training.", ge=0, lt=1)
+
+    batch_size: int | None = _setting(
+        "Optimiser", "N", "Lanes of text, or items, in a step, over all processes.", ge=1)
+    seq_len: int | None = _setting(
+        "Optimiser", "N", "The window: how many characters the gradient flows back through.", ge=1)
+    lr: float | None = _setting(
+        "Optimiser", "X", "The peak learning rate.", gt=0, le=1e30)
+    weight_decay: float | None = _setting(
+        "Optimiser", "X", "How strongly matrices are pulled toward zero.", ge=0, le=1000)
+    clip: float = _setting(
+        "Optimiser", "X", "The largest norm of the gradient.", 1.0, gt=0)
+
+    device: Annotated[str, _any_case, AfterValidator(_device)] = _setting(
+        "Machine", "NAME", "auto, cpu, cuda, cuda:N or mps.", "auto")
+    precision: Annotated[Literal["auto", "fp32", "bf16", "fp16"], _any_case] = _setting(
+        "Machine", "NAME", "auto, fp32, bf16 or fp16.", "auto")
+    threads: Annotated[int | None, BeforeValidator(lambda n: None if n == "auto" else n)] = _setting(  # noqa: E501
+        "Machine", "N", "CPU threads.", ge=1, le=1024)
+
+    eval_every: int | None = _setting(
+        "Reports", "N", "Validate every N steps.", ge=1)
+    save_every: int | None = _setting(
+        "Reports", "N", "Save every N steps, as well as every 30 seconds.", ge=1)
+    quiet: bool = _setting(
+        "Reports", "", "Print nothing but errors.", False, exclude=True)
+    # fmt: on
+
+    @pydantic.model_validator(mode="after")
+    def _refuse_conflicts(self) -> "Settings":
+        for rivals in _RIVALS:
+            given = [flag(name) for name in rivals if _is_on(getattr(self, name))]
+            if len(given) > 1:
+                raise ValueError(f"{' and '.join(given)} do not go together. Give one of them.")
+        if self.overwrite and not self.out:
+            raise ValueError("--overwrite needs --out, to say which run to replace.")
+        if (self.batch_size or 1) * (self.seq_len or 1) > limits.MAX_STEP_CHARS:
+            raise ValueError(
+                f"--batch-size times --seq-len is over the limit of {limits.MAX_STEP_CHARS:,}."
+            )
+        return self
+
+    def given(self) -> dict[str, Any]:
+        """The settings that were set, as against left at their defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+    def updated(self, changes: Mapping[str, Any]) -> "Settings":
+        """These settings with others laid over them. A budget replaces a budget of any kind."""
+        kept = self.given()
+        for rivals in _RIVALS:
+            if any(_is_on(changes.get(name)) for name in rivals):
+                kept = {name: value for name, value in kept.items() if name not in rivals}
+        return parse(kept | dict(changes))
+
+    def to_yaml(self) -> str:
+        values = self.model_dump() | {"threads": self.threads or "auto"}
+        return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+
+
+def _is_on(value: object) -> bool:
+    return value is not None and value is not False
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def parse(values: Mapping[str, Any], file: Path | None = None) -> Settings:
+    """Check settings from flags, keywords or a file, and name the first that is wrong."""
+    where = f"{file}: " if file else ""
+    for name in values:
+        if name not in Settings.model_fields:
+            nearest = difflib.get_close_matches(name.lower(), Settings.model_fields, 1, 0)[0]
+            raise InputError(f"{where}There is no setting {name!r}. Did you mean {nearest!r}?")
+    try:
+        return Settings(**{name: value for name, value in values.items() if value is not None})
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if problem["loc"]:
+            name = str(problem["loc"][0])
+            label = name if file else f"{flag(name)} ({name})" if "_" in name else flag(name)
+            message = f"{label} cannot be {repr(problem['input'])[:80]}: {message}."
+        raise InputError(where + message) from None
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in bundled.CONFIGS.glob("*.yaml"))
+
+
+def read_config(name: str | os.PathLike[str]) -> Settings:
+    """The settings in a YAML file, or in the preset of that name."""
+    path = Path(name)
+    if not path.is_file():
+        if str(name) not in presets():
+            raise InputError(f"No config file {name}. The presets are {', '.join(presets())}.")
+        path = bundled.CONFIGS / f"{name}.yaml"
+    if path.stat().st_size > limits.MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is too large to be a config file.")
+    try:
+        # Nodes, not values: PyYAML would read 010 as 8 and `no` as False, and hide repeated keys.
+        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+    except (OSError, yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not readable YAML: {' '.join(str(error).split())}") from None
+    if root is not None and not isinstance(root, yaml.MappingNode):
+        raise InputError(f"{path} should hold lines such as 'hidden_size: 256'.")
+    values: dict[str, Any] = {}
+    for key_node, node in root.value if root else []:
+        key = _scalar(key_node, path) or ""
+        if key in values:
+            raise InputError(f"{path} sets {key} twice. Keep one.")
+        is_list = isinstance(node, yaml.SequenceNode)
+        values[key] = [_scalar(n, path) for n in node.value] if is_list else _scalar(node, path)
+    return parse(values, path)
+
+
+def _scalar(node: yaml.Node, path: Path) -> str | None:
+    if not isinstance(node, yaml.ScalarNode):
+        line = node.start_mark.line + 1
+        raise InputError(f"{path}, line {line}: settings are flat, as in 'hidden_size: 256'.")
+    return None if node.tag.endswith(":null") else node.value

@@ -1,0 +1,1 @@
+"""Running a trained model without torch: the cells, drawing, constraints and scoring."""

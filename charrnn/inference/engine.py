@@ -1,0 +1,23 @@
+"""What the sampler and the scorer need of a network, be it NumPy's or torch's on a GPU."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from charrnn.text.batches import Batch
+from charrnn.text.vocabulary import Ids
+from charrnn.weights import Floats
+
+
+class Engine(Protocol):
+    """The state is passed in and handed back, never kept. None is the empty state."""
+
+    def step(self, ids: int | Ids, state: Any) -> tuple[Floats, Any]:
+        """The next logits: a vector after one id, or a row for each of an array of ids."""
+
+    def score(self, batch: Batch, state: Any) -> tuple[Floats, NDArray[np.bool], Any]:
+        """For each target that counts, row by row: its loss, and if it was the top guess."""
+
+    def select(self, state: Any, rows: Ids) -> Any:
+        """These rows of a state. The state of a single text has the one row 0."""

@@ -1,0 +1,111 @@
+"""How well a model predicts text."""
+
+import math
+import threading
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from charrnn.inference.engine import Engine
+from charrnn.inference.network import NumpyNetwork
+from charrnn.text.batches import IGNORE, window
+from charrnn.text.tape import Sequences
+from charrnn.text.vocabulary import UNKNOWN
+
+# A long text is cut into lanes that are scored side by side. Each lane first reads the text
+# before it, unscored, which keeps the loss within 0.001 of one unbroken pass.
+_WARM_UP = 200
+_SHORTEST_LANE = 2000
+_ROWS = 128
+_LOGITS_AT_ONCE = 2**21
+_MOST_WORKERS = 4  # with more, they would queue for the interpreter
+_BLAS_LIMIT = threading.Lock()  # the limit is the whole process's, so one caller sets it at a time
+
+Totals = NDArray[np.float64]  # a row a sequence: summed loss, right guesses, characters, unknown
+
+
+@dataclass(frozen=True)
+class Score:
+    """`loss` is in nats per character, and `accuracy` is the share of right top guesses."""
+
+    loss: float
+    bits_per_char: float
+    perplexity: float
+    accuracy: float
+    chars: int
+    unknown: int
+
+    @staticmethod
+    def of(totals: Totals) -> "Score":
+        summed_loss, right, chars, unknown = totals.tolist()
+        loss, accuracy = (summed_loss / chars, right / chars) if chars else (math.nan, math.nan)
+        perplexity = math.exp(min(loss, 700))  # past that, a float overflows
+        return Score(loss, loss / math.log(2), perplexity, accuracy, int(chars), int(unknown))
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """Stretches of text that can be scored apart, longest first."""
+
+    rows: Sequences
+    warm_ups: NDArray[np.int64]
+    owners: NDArray[np.int64]  # the sequence that each is a part of
+    sequence_count: int
+
+    def select(self, which: slice | NDArray[np.integer]) -> "Lanes":
+        rows = self.rows.select(which)
+        return Lanes(rows, self.warm_ups[which], self.owners[which], self.sequence_count)
+
+
+def cut_into_lanes(sequences: Sequences, cold_window: int | None = None) -> Lanes:
+    """With `cold_window`, lanes have that length and start from an empty state."""
+    length = cold_window or max(_SHORTEST_LANE, math.ceil(sequences.chars / (2 * _ROWS)))
+    length = min(length, max(sequences.chars, 1))
+    counts = -(-sequences.lengths // length)
+    owners = np.repeat(np.arange(len(sequences)), counts)
+    offsets = length * (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners])
+    warm_ups = np.minimum(offsets, 0 if cold_window else _WARM_UP)
+    starts = sequences.starts[owners] + offsets - warm_ups
+    lengths = np.minimum(sequences.lengths[owners] - offsets, length) + warm_ups
+    lanes = Lanes(Sequences(sequences.ids, starts, lengths), warm_ups, owners, len(sequences))
+    return lanes.select(np.argsort(-lengths, kind="stable"))
+
+
+def score(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
+    totals = np.zeros((lanes.sequence_count, 4))
+    for first in range(0, len(lanes.rows), _ROWS):
+        group = lanes.select(slice(first, first + _ROWS))
+        np.add.at(totals, group.owners, _score_group(engine, group, vocab_size))
+    return totals
+
+
+def score_on_all_cores(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
+    """BLAS would share out only the products. Lanes in threads share out the gates as well."""
+    blas = ThreadpoolController().select(user_api="blas")
+    cores = max((library["num_threads"] for library in blas.info()), default=1)
+    workers = min(cores, _MOST_WORKERS, len(lanes.rows) // 16)
+    if workers < 2 or not isinstance(engine, NumpyNetwork):
+        return score(engine, lanes, vocab_size)
+    shares = [lanes.select(slice(first, None, workers)) for first in range(workers)]
+    with _BLAS_LIMIT, blas.limit(limits=1), ThreadPool(workers) as pool:
+        return np.sum(pool.map(lambda share: score(engine, share, vocab_size), shares), axis=0)
+
+
+def _score_group(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
+    totals = np.zeros((len(lanes.rows), 4))
+    width = int(np.clip(_LOGITS_AT_ONCE // (len(lanes.rows) * vocab_size), 4, 32))
+    state = None
+    for offset in range(0, lanes.rows.lengths[0], width):
+        batch = window(lanes.rows, offset, width)
+        rows, times = batch.targets.shape
+        batch.targets[offset + np.arange(times) < lanes.warm_ups[:rows, None]] = IGNORE
+        state = None if batch.fresh else engine.select(state, np.arange(rows))
+        losses, right, state = engine.score(batch, state)
+        counted = batch.targets != IGNORE
+        row_of = np.nonzero(counted)[0]
+        for column, values in enumerate([losses, right, None, batch.targets[counted] == UNKNOWN]):
+            totals[:, column] += np.bincount(row_of, values, len(totals))
+    return totals

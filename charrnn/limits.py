@@ -1,0 +1,18 @@
+"""Sizes past which input is refused. docs/data.md and docs/sampling.md state them."""
+
+MIN_CHARS = 100
+MAX_CORPUS_BYTES = 4 * 2**30  # after decompression
+MAX_ITEM_CHARS = 10_000_000  # a bacterial genome fits
+MAX_VOCABULARY = 65_000  # ids are 16-bit
+MAX_JSON_DEPTH = 200
+MAX_CONFIG_BYTES = 2**20
+
+MAX_LAYERS = 16
+MAX_UNITS = 8192
+MAX_PARAMETERS = 250_000_000
+MAX_STEP_CHARS = 2**22  # batch_size × seq_len
+MAX_CHECKPOINT_BYTES = 8 * 2**30
+
+MAX_PATTERN_SIZE = 100_000  # with its counted repeats written out
+MAX_PAGE_CHARS = 10_000
+MAX_PAGE_VALUES = 40_000_000  # characters × layers × units × quantities

@@ -1,0 +1,26 @@
+"""Users' text, made harmless for a terminal, a log or a command line."""
+
+import json
+import os
+import shlex
+import subprocess
+
+_CONTROLS = [code for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"]
+_AS_HEX = {code: f"\\x{code:02x}" for code in _CONTROLS}
+_AS_JSON = {code: f"\\u{code:04x}" for code in (*_CONTROLS, 0x2028, 0x2029)}
+
+
+def escape_controls(text: str) -> str:
+    """Spell out the control characters, other than newline and tab, that drive a terminal."""
+    return text.translate(_AS_HEX)
+
+
+def json_line(value: object) -> str:
+    """JSON that keeps letters readable, and that no reader takes for several lines."""
+    return json.dumps(value, ensure_ascii=False).translate(_AS_JSON) + "\n"
+
+
+def command(*words: object) -> str:
+    """A charrnn command that can be pasted into a shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["charrnn", *map(str, words)])

@@ -1,0 +1,1 @@
+"""The model file and the run folder: atomic, versioned and checked."""

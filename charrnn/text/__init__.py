@@ -1,0 +1,1 @@
+"""From files to characters to ids: sources, readers, the vocabulary, the split and batches."""

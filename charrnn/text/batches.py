@@ -1,0 +1,109 @@
+"""Cut sequences into batches. In training, the batch follows from the seed and the step alone."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+
+from charrnn.text.tape import Sequences
+from charrnn.text.vocabulary import Ids
+
+IGNORE = -100  # a target that is not scored: padding, or context that is only read
+
+
+Array = Any  # NumPy's, or torch's where the corpus is kept on a GPU
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A window on some rows. A later window keeps the first of them, and their state."""
+
+    inputs: Array  # rows × time
+    targets: Array  # each input's next id, or IGNORE
+    fresh: bool  # the rows start here, from an empty state
+    padded: bool = True  # False promises that no target is IGNORE
+
+    @property
+    def chars(self) -> int:
+        if self.padded:
+            return int(np.count_nonzero(self.targets != IGNORE))
+        return math.prod(self.targets.shape)
+
+    def share(self, rank: int, processes: int) -> "Batch":
+        """One process's rows. It gets a row of padding if none is left for it."""
+        if rank >= len(self.inputs):
+            return Batch(self.inputs[:1], np.full((1, self.inputs.shape[1]), IGNORE), self.fresh)
+        rows = slice(rank, None, processes)
+        return Batch(self.inputs[rows], self.targets[rows], self.fresh, self.padded)
+
+
+def window(rows: Sequences, offset: int, width: int) -> Batch:
+    """`width` characters of each row from `offset` on. The rows come longest first."""
+    # The fused kernels are compiled for each shape, so sizes are rounded up to a few values.
+    unfinished = int(np.count_nonzero(rows.lengths > offset))
+    rows = rows.select(slice(1 << (unfinished - 1).bit_length()))
+    left = int(rows.lengths[0]) - offset
+    times = offset + np.arange(min(width, left if left < 16 else 4 * math.ceil(left / 4)) + 1)
+    ids = rows.ids.take(rows.starts[:, None] + times, mode="clip").astype(np.int64)
+    targets = np.where(times[:-1] < rows.lengths[:, None], ids[:, 1:], IGNORE)
+    return Batch(ids[:, :-1], targets, fresh=offset == 0)
+
+
+class TextBatches:
+    """Running text, read in contiguous lanes so that the state carries from window to window."""
+
+    def __init__(
+        self,
+        ids: Ids,
+        batch_size: int,
+        seq_len: int,
+        seed: int,
+        put: Callable[[Ids], Array] = np.asarray,
+    ) -> None:
+        self._ids, self._seed, self._put = put(ids), seed, put
+        self._lanes = min(batch_size, len(ids))
+        self._lane_length = len(ids) // self._lanes
+        self._width = min(seq_len, self._lane_length)
+        self.steps_per_epoch = self._lane_length // self._width
+        self.chars_per_step = float(self._lanes * self._width)
+
+    def starting_at(self, step: int) -> Iterator[Batch]:
+        first_epoch, first = divmod(step, self.steps_per_epoch)
+        for epoch in count(first_epoch):
+            # The text is a ring, turned anew each epoch, so that windows break in new places.
+            turn = np.random.default_rng([self._seed, epoch]).integers(len(self._ids))
+            starts = turn + self._lane_length * np.arange(self._lanes)
+            places = self._put(starts[:, None] + np.arange(self._width + 1))
+            for index in range(first, self.steps_per_epoch):
+                ids = self._ids[(places + index * self._width) % len(self._ids)]
+                yield Batch(ids[:, :-1], ids[:, 1:], fresh=index == 0, padded=False)
+            first = 0
+
+
+class ItemBatches:
+    """Items of about one length go together, so that little of a batch is padding."""
+
+    def __init__(self, items: Sequences, batch_size: int, seq_len: int, seed: int) -> None:
+        self._items, self._size, self._width, self._seed = items, batch_size, seq_len, seed
+        longest_in_batch = np.sort(items.lengths)[::-batch_size]
+        self.steps_per_epoch = int(np.ceil(longest_in_batch / seq_len).sum())
+        self.chars_per_step = items.chars / self.steps_per_epoch
+
+    def starting_at(self, step: int) -> Iterator[Batch]:
+        first_epoch, first = divmod(step, self.steps_per_epoch)
+        for epoch in count(first_epoch):
+            for rows, offset in islice(self._plan(epoch), first, None):
+                yield window(rows, offset, self._width)
+            first = 0
+
+    def _plan(self, epoch: int) -> Iterator[tuple[Sequences, int]]:
+        rng = np.random.default_rng([self._seed, epoch])
+        shuffled = rng.permutation(len(self._items))
+        order = shuffled[np.argsort(-self._items.lengths[shuffled], kind="stable")]
+        for start in rng.permutation(np.arange(0, len(order), self._size)):
+            rows = self._items.select(order[start : start + self._size])
+            for offset in range(0, rows.lengths[0], self._width):
+                yield rows, offset

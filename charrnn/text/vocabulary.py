@@ -1,0 +1,60 @@
+"""Characters to ids and back."""
+
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from charrnn.errors import InputError
+
+Ids = NDArray[np.integer]
+
+UNKNOWN = 0  # any character outside the vocabulary; never sampled
+END = 1  # in a model of items only: stands before an item and ends it
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    try:
+        return np.frombuffer(text.encode("utf-32-le"), "<u4")
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The text holds {text[error.start]!r}, which is half of a character. "
+            "It was probably cut or decoded wrongly."
+        ) from None
+
+
+class Vocabulary:
+    """The special symbols, then the characters in the order of their code points."""
+
+    def __init__(self, chars: Iterable[str], items: bool) -> None:
+        self.chars = "".join(sorted(set(chars)))
+        self.items = items
+        self.symbols = [""] * (2 if items else 1) + list(self.chars)  # specials print as nothing
+        self.ids = {char: id for id, char in enumerate(self.symbols) if char}
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    @cached_property
+    def _id_by_code_point(self) -> NDArray[np.uint16]:
+        table = np.zeros(sys.maxunicode + 1, np.uint16)
+        table[code_points(self.chars)] = list(self.ids.values())
+        return table
+
+    def encode(self, text: str) -> NDArray[np.uint16]:
+        return self._id_by_code_point[code_points(text)]
+
+    def decode(self, ids: Ids) -> str:
+        return "".join([self.symbols[id] for id in ids.tolist()])
+
+    def context(self, prime: str) -> list[int]:
+        """The ids that a model reads before it continues `prime`."""
+        if unknown := [char for char in dict.fromkeys(prime) if char not in self.ids]:
+            named = ", ".join(f"{char!r} (U+{ord(char):04X})" for char in unknown[:5])
+            raise InputError(f"The model never saw {named}. Leave that out of the prime.")
+        ids = [self.ids[char] for char in prime]
+        if self.items:
+            return [END, *ids]
+        return ids or [self.ids.get("\n", 1)]  # with no prime, begin as a line does

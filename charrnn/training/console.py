@@ -1,0 +1,94 @@
+"""What the user sees of a run, on standard error."""
+
+import sys
+import textwrap
+from contextlib import suppress
+from typing import Any
+
+from tqdm import tqdm
+
+from charrnn.printable import escape_controls
+from charrnn.progress import Progress
+from charrnn.text.corpus import Corpus
+from charrnn.training.machine import Machine
+from charrnn.training.recipe import Recipe
+from charrnn.training.schedule import Budget
+from charrnn.weights import Architecture
+
+_BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+
+
+class Console:
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self._bar: Any = None
+        self._best = float("inf")
+        self._warned = False
+
+    def say(self, text: str) -> None:
+        if not self._quiet:
+            with suppress(OSError):  # a closed terminal or pipe must not cost the run
+                tqdm.write(escape_controls(text), file=sys.stderr)
+
+    def introduce(
+        self, corpus: Corpus, model: Architecture, recipe: Recipe, machine: Machine, processes: int
+    ) -> None:
+        items = f"{len(corpus.train) + len(corpus.val):,} items, " * corpus.vocabulary.items
+        self.say(
+            f"Data     {corpus.name}\n"
+            f"         {items}{corpus.train.chars:,} characters to train, "
+            f"{corpus.val.chars:,} to validate\n"
+            f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
+            f"{len(corpus.vocabulary.chars):,} characters, {model.parameters:,} parameters\n"
+            f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
+            f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"
+            f"Machine  {machine}{f', {processes} processes' * (processes > 1)}"
+        )
+        for note in corpus.notes:
+            self.say(f"Note     {note}")
+
+    def start(self, folder: object, step: int, budget: Budget, spent: float) -> None:
+        size = f"{budget.seconds:g} s" if budget.seconds else f"{budget.steps:,} steps"
+        self.say(f"Run      {folder}, {size}" + f", resumed at step {step:,}" * (step > 0))
+        watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+        if watched and not self._quiet:
+            self._bar = tqdm(
+                total=1.0,
+                initial=spent,
+                bar_format=_BAR,
+                leave=False,
+                smoothing=0,
+                miniters=0,
+                dynamic_ncols=True,
+            )
+
+    def advance(self, spent: float) -> None:
+        if self._bar is not None:
+            self._bar.update(max(spent - self._bar.n, 0))
+
+    def show(self, progress: Progress) -> None:
+        loss = "skipped" if progress.train_loss is None else f"{progress.train_loss:.3f}"
+        speed = f"{progress.chars_per_second:,.0f} chars/s"
+        if self._bar is not None:
+            self._bar.set_postfix_str(f"loss {loss}, {speed}", refresh=False)
+        if progress.sample is None:
+            return
+        val = "" if progress.val_loss is None else f"  val {progress.val_loss:.4f}"
+        self.say(f"\nstep {progress.step:,} ({progress.fraction:.0%})  train {loss}{val}  {speed}")
+        self.say(textwrap.indent(progress.sample.strip("\n"), "  | ", lambda _: True))
+        if progress.val_loss is not None and progress.train_loss is not None:
+            self._watch_for_memorising(progress.train_loss, progress.val_loss)
+
+    def _watch_for_memorising(self, train_loss: float, val_loss: float) -> None:
+        self._best = min(self._best, val_loss)
+        if val_loss > self._best + 0.03 and train_loss < self._best - 0.2 and not self._warned:
+            self._warned = True
+            self.say(
+                "\nThe model has started to memorise: validation is getting worse. The best model\n"
+                "is kept. More text would help; --patience 3 would stop the run sooner."
+            )
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None

@@ -1,0 +1,65 @@
+"""The torch network behind the sampler and the scorer: for validation, and for `--device`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from charrnn.config import parse
+from charrnn.inference.engine import Engine
+from charrnn.inference.network import NumpyNetwork
+from charrnn.text.batches import IGNORE, Batch
+from charrnn.text.vocabulary import Ids
+from charrnn.training.machine import Machine, choose_machine, explaining_memory_errors
+from charrnn.training.network import Network, State, map_state, to_array
+from charrnn.weights import Floats, Weights
+
+
+def predict(
+    network: torch.nn.Module,
+    machine: Machine,
+    batch: Batch,
+    state: State | None,
+    dropout: Callable[[Tensor], Tensor] | None = None,
+) -> tuple[Tensor, Tensor, State]:
+    """The logits and the targets at the places that count, and the state after the batch."""
+    targets, counted = batch.targets.reshape(-1), None
+    if batch.padded:
+        places = np.flatnonzero(targets != IGNORE)  # on the host, which then need not wait
+        targets, counted = targets[places], machine.ids(places)
+    with machine.autocast():
+        logits, new_state = network(machine.ids(batch.inputs), state, dropout, counted)
+    return logits.float(), machine.ids(targets), new_state
+
+
+class TorchEngine:
+    def __init__(self, network: Network, machine: Machine) -> None:
+        self._network, self._machine = network.to(machine.device), machine
+
+    @torch.no_grad()
+    def step(self, ids: int | Ids, state: State | None) -> tuple[Floats, State]:
+        logits, new_state = self._network(self._machine.ids(np.reshape(ids, (-1, 1))), state)
+        return to_array(logits).reshape(*np.shape(ids), -1), new_state
+
+    @torch.no_grad()
+    def score(self, batch: Batch, state: State | None) -> tuple[Floats, NDArray[np.bool], Any]:
+        logits, targets, new_state = predict(self._network, self._machine, batch, state)
+        losses = cross_entropy(logits, targets, reduction="none")
+        right = logits.gather(1, targets[:, None])[:, 0] == logits.amax(dim=1)
+        return to_array(losses), right.cpu().numpy(), new_state
+
+    def select(self, state: State, rows: Ids) -> State:
+        index = self._machine.ids(rows)
+        return map_state(lambda part: part.index_select(1, index), state)
+
+
+def engine_on(device: str, weights: Weights) -> Engine:
+    machine = choose_machine(parse({"device": device, "precision": "fp32"}))
+    if machine.device.type == "cpu":
+        return NumpyNetwork(weights)
+    with explaining_memory_errors():
+        return TorchEngine(Network(weights), machine)

@@ -1,0 +1,49 @@
+"""The weights that a run starts from."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from charrnn.text.vocabulary import END, UNKNOWN, Vocabulary
+from charrnn.weights import Architecture, Floats, Weights
+
+
+def initial_weights(
+    architecture: Architecture,
+    vocabulary: Vocabulary,
+    counts: NDArray[np.int64],
+    seed: int,
+    base: Weights | None = None,
+) -> Weights:
+    architecture.check_size()
+    rng = np.random.default_rng(seed)
+    units = architecture.hidden_size
+    arrays = {
+        name: (2 * rng.random(shape, np.float32) - 1) / np.float32(units**0.5)
+        for name, shape in architecture.shapes().items()
+    }
+    arrays["embedding.weight"] = rng.standard_normal(arrays["embedding.weight"].shape, np.float32)
+    arrays["embedding.weight"][UNKNOWN] = 0  # it may never be trained, so let it say nothing
+    arrays["norm.weight"][:], arrays["norm.bias"][:] = 1, 0
+    # The first guess is each character's frequency, which saves the first hundred steps.
+    arrays["head.weight"] *= 0.3
+    arrays["head.bias"][:] = np.log((counts + 0.5) / (counts + 0.5).sum())
+    weights = Weights(architecture, vocabulary, arrays)
+    if architecture.cell == "lstm":
+        for layer in range(architecture.layers):
+            _, _, bias, _ = weights.layer(layer)
+            bias[units : 2 * units] += 1  # the forget gates start mostly open
+    if base:
+        _take_over(base, vocabulary, arrays)
+    return weights
+
+
+def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats]) -> None:
+    """Copy a trained model. Rows that belong to a character follow it to its new id."""
+    specials = [UNKNOWN, END] if base.vocabulary.items and vocabulary.items else [UNKNOWN]
+    old_ids = specials + list(base.vocabulary.ids.values())
+    new_ids = specials + [vocabulary.ids[char] for char in base.vocabulary.ids]
+    for name, array in base.arrays.items():
+        if name.startswith(("embedding.", "head.")):
+            arrays[name][new_ids] = array[old_ids]
+        else:
+            arrays[name][:] = array

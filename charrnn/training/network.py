@@ -1,0 +1,69 @@
+"""The model in torch. inference/network.py is the same model in NumPy."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from charrnn.weights import NORM_EPSILON, Floats, Weights
+
+# For each layer, h and in an LSTM c, each 1 × rows × units.
+State = list[tuple[Tensor, ...]]
+
+_LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
+
+
+class Network(nn.Module):
+    def __init__(self, weights: Weights) -> None:
+        super().__init__()
+        size = weights.architecture
+        inputs = [size.embedding_size] + [size.hidden_size] * (size.layers - 1)
+        with torch.random.fork_rng(devices=[]):  # layers draw weights that we then replace
+            self.embedding = nn.Embedding(size.vocab_size, size.embedding_size)
+            self.layers = nn.ModuleList(_LAYERS[size.cell](n, size.hidden_size) for n in inputs)
+            self.norm = nn.LayerNorm(size.hidden_size, NORM_EPSILON)
+            self.head = nn.Linear(size.hidden_size, size.vocab_size)
+        self.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
+
+    def run(
+        self, ids: Tensor, state: State | None, dropout: Callable[[Tensor], Tensor] | None = None
+    ) -> tuple[Tensor, State]:
+        """Read rows × time ids. The outputs are rows × time × units."""
+        x = self.embedding(ids.T)  # the fused kernels take time first
+        new_state = []
+        for index, layer in enumerate(self.layers):
+            before = state[index] if state else ()
+            if isinstance(layer, nn.LSTM):
+                output, after = layer(x, before or None)
+            else:
+                output, *after = layer(x, *before)
+            new_state.append(tuple(after))
+            if dropout:
+                output = dropout(output)
+            x = x + output if index else output
+        return x.transpose(0, 1), new_state
+
+    def forward(
+        self,
+        ids: Tensor,
+        state: State | None,
+        dropout: Callable[[Tensor], Tensor] | None = None,
+        counted: Tensor | None = None,
+    ) -> tuple[Tensor, State]:
+        """Logits for each place, row by row, or for the `counted` places: padding needs none."""
+        outputs, state = self.run(ids, state, dropout)
+        outputs = outputs.flatten(0, 1)
+        if counted is not None:
+            outputs = outputs.index_select(0, counted)
+        return self.head(self.norm(outputs.float())), state
+
+    def arrays(self) -> dict[str, Floats]:
+        return {name: to_array(tensor) for name, tensor in self.state_dict().items()}
+
+
+def to_array(tensor: Tensor) -> Floats:
+    return tensor.detach().to("cpu", torch.float32, copy=True).numpy()
+
+
+def map_state(change: Callable[[Tensor], Tensor], state: State) -> State:
+    return [tuple(map(change, layer)) for layer in state]

@@ -1,0 +1,128 @@
+"""Everything that a run trains with, made ready and checked before anything is written."""
+
+import time
+from dataclasses import dataclass
+
+from charrnn import config
+from charrnn.config import BUDGETS, Settings
+from charrnn.errors import InputError
+from charrnn.store.model_file import read_model
+from charrnn.store.run_folder import locate_model
+from charrnn.text.corpus import Corpus, load_corpus
+from charrnn.text.sources import Source
+from charrnn.training import recipe as recipes
+from charrnn.training.calibration import Batches, make_batches, rehearse
+from charrnn.training.checkpoints import Checkpoint
+from charrnn.training.console import Console
+from charrnn.training.initial import initial_weights
+from charrnn.training.machine import Machine
+from charrnn.training.recipe import Recipe
+from charrnn.training.schedule import Budget, Position
+from charrnn.training.team import Team
+from charrnn.training.trainer import Trainer
+from charrnn.weights import Architecture, Weights
+
+_SHAPE = "cell", "layers", "hidden_size", "embedding_size"
+
+
+@dataclass
+class Session:
+    settings: Settings  # with every choice made
+    recipe: Recipe
+    corpus: Corpus
+    known_chars: str
+    batches: Batches
+    trainer: Trainer
+    budget: Budget
+    position: Position
+    team: Team
+    console: Console
+    started: float  # when the clock of --time began
+    resumed: bool
+
+    @property
+    def architecture(self) -> Architecture:
+        return self.recipe.architecture
+
+
+def prepare(
+    settings: Settings,
+    checkpoint: Checkpoint | None,
+    piped: Source | None,
+    machine: Machine,
+    team: Team,
+) -> Session:
+    base = None
+    if settings.init_from and not checkpoint:
+        base = team.from_leader(lambda: read_model(locate_model(settings.init_from)[0])[0])
+        settings = _shaped_like(base, settings)
+    known = checkpoint.known_chars if checkpoint else base.vocabulary.chars if base else ""
+    corpus = load_corpus(settings, piped, known)
+    _check_data(corpus, settings, checkpoint, team)
+
+    started = time.monotonic()
+    if not checkpoint:
+        settings = recipes.resolve(
+            settings,
+            corpus,
+            on_gpu=machine.device.type != "cpu",
+            measure=lambda recipe, seconds: rehearse(corpus, recipe, machine, team, seconds),
+        )
+        settings = team.gather(settings)[0]
+    recipe = Recipe.of(settings, corpus)
+    if settings.overwrite:  # a run is not removed for one that cannot take a step
+        rehearse(corpus, recipe, machine, team, seconds=0)
+    batches = make_batches(corpus, recipe, machine)
+    budget = Budget.of(settings, batches.steps_per_epoch)
+
+    if checkpoint:
+        weights, position = checkpoint.weights, checkpoint.position
+        _reopen(position, checkpoint.settings, settings, budget)
+    else:
+        size, position = recipe.architecture, Position()
+        weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed, base)
+    trainer = Trainer(weights, recipe, batches.chars_per_step, machine, team)
+    if checkpoint:
+        trainer.restore(checkpoint.trainer)
+
+    console = Console(settings.quiet or not team.leads)
+    console.introduce(corpus, recipe.architecture, recipe, machine, team.size)
+    return Session(
+        settings, recipe, corpus, known, batches, trainer, budget, position, team, console,
+        started, resumed=checkpoint is not None,
+    )  # fmt: skip
+
+
+def _shaped_like(base: Weights, settings: Settings) -> Settings:
+    shape = {name: getattr(base.architecture, name) for name in _SHAPE}
+    for name, value in settings.given().items():
+        if shape.get(name, value) != value:
+            raise InputError(
+                f"{config.flag(name)} is {value}, but the --init-from model has {shape[name]}. "
+                "Leave it out."
+            )
+    return settings.updated(shape)
+
+
+def _check_data(
+    corpus: Corpus, settings: Settings, checkpoint: Checkpoint | None, team: Team
+) -> None:
+    if checkpoint and corpus.fingerprint != checkpoint.fingerprint:
+        raise InputError(
+            f"The data ({corpus.name}) has changed since this run began, so it cannot be resumed.\n"
+            f"To learn the new data, start a new run with --init-from {settings.out}"
+        )
+    if len(set(team.gather(corpus.fingerprint))) > 1:
+        raise InputError(f"The machines have different copies of {corpus.name}.")
+    if settings.patience and not corpus.val.chars:
+        raise InputError("--patience needs validation. Leave out --val-fraction 0.")
+
+
+def _reopen(position: Position, before: Settings, now: Settings, budget: Budget) -> None:
+    """A larger budget or more patience extends a run. The rate then warms up again."""
+    new_budget = any(getattr(before, name) != getattr(now, name) for name in BUDGETS)
+    if new_budget or before.patience != now.patience:
+        if new_budget or position.finished:
+            position.warm_up_from, position.stale_validations = position.step, 0
+        spent_before = position.finished and not new_budget and not before.patience
+        position.finished = spent_before or budget.spent(position) >= 1

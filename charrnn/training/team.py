@@ -1,0 +1,86 @@
+"""The processes that torchrun started, or a team of one. Rank 0 leads: it writes and prints."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+
+from charrnn.errors import CharRNNError, InputError
+
+T = TypeVar("T")
+
+
+class Team:
+    def __init__(self, rank: int = 0, size: int = 1) -> None:
+        self.rank, self.size, self.leads = rank, size, rank == 0
+
+    def gather(self, value: T) -> list[T]:
+        if self.size == 1:
+            return [value]
+        values: list[Any] = [None] * self.size
+        dist.all_gather_object(values, value)
+        return values
+
+    def from_leader(self, work: Callable[[], T]) -> T:
+        """The leader does the work. All get its result, or all raise its error."""
+        outcome: list[Any] = [None]
+        if self.leads:
+            try:
+                outcome = [work()]
+            except CharRNNError as error:
+                outcome = [error]
+        if self.size > 1:
+            dist.broadcast_object_list(outcome)
+        if isinstance(outcome[0], CharRNNError):
+            raise outcome[0]
+        return outcome[0]
+
+    def largest(self, *values: float) -> list[float]:
+        """Each value's largest over the team. It goes by the host, so no GPU has to wait."""
+        if self.size == 1:
+            return list(values)
+        tensor = torch.tensor(values, dtype=torch.float64)
+        dist.all_reduce(tensor, dist.ReduceOp.MAX)
+        return tensor.tolist()
+
+    def copy_from_leader(self, tensor: torch.Tensor) -> None:
+        if self.size > 1:
+            dist.broadcast(tensor, 0)
+
+    def wrap(self, network: torch.nn.Module, device: torch.device) -> torch.nn.Module:
+        """The network, with its gradients averaged over the team."""
+        if self.size == 1:
+            return network
+        if device.type == "mps":
+            raise InputError("Several processes cannot share mps. Give --device cpu.")
+        group = dist.new_group(backend="nccl") if device.type == "cuda" else None
+        return torch.nn.parallel.DistributedDataParallel(network, process_group=group)
+
+
+@contextmanager
+def join_team() -> Iterator[Team]:
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
+        yield Team()
+        return
+    store, rank, size = next(dist.rendezvous("env://"))
+    # torchrun's store outlives a restart, and still holds the addresses of the dead workers.
+    store = dist.PrefixStore(_agree_on_attempt(store, rank), store)
+    dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
+    try:
+        yield Team(rank, size)
+    except RuntimeError as error:
+        if not isinstance(error, dist.DistError) and "gloo" not in str(error).lower():
+            raise
+        raise CharRNNError(
+            f"Rank {rank} lost touch with another process. "
+            "Run the same command with --resume to go on from the last checkpoint."
+        ) from None
+    finally:
+        dist.destroy_process_group()
+
+
+def _agree_on_attempt(store: dist.Store, rank: int) -> str:
+    return f"charrnn/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}"
