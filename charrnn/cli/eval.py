@@ -22,7 +22,7 @@ class _Notices(logging.Handler):
 def command(
     model: Annotated[str, Argument(metavar="MODEL", help="A run folder or a .safetensors file.")],
     files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Files, folders, or - for standard input.")
+        list[str], Argument(metavar="FILE", help="Files, folders, or - for standard input.")
     ],
     *,
     window: Annotated[

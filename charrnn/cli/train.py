@@ -14,7 +14,7 @@ from charrnn.printable import json_line
 def command(
     data: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[DATA]...", help=Settings.model_fields["data"].description),
+        typer.Argument(metavar="DATA", help=Settings.model_fields["data"].description),
     ] = None,
     *,
     config: Annotated[

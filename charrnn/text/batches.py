@@ -107,3 +107,6 @@ class ItemBatches:
             rows = self._items.select(order[start : start + self._size])
             for offset in range(0, rows.lengths[0], self._width):
                 yield rows, offset
+
+
+Batches = TextBatches | ItemBatches

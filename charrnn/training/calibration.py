@@ -3,7 +3,7 @@
 import time
 from itertools import islice
 
-from charrnn.text.batches import ItemBatches, TextBatches
+from charrnn.text.batches import Batches, ItemBatches, TextBatches
 from charrnn.text.corpus import Corpus
 from charrnn.training.initial import initial_weights
 from charrnn.training.machine import Machine
@@ -11,7 +11,7 @@ from charrnn.training.recipe import Recipe
 from charrnn.training.team import Team
 from charrnn.training.trainer import Trainer
 
-Batches = TextBatches | ItemBatches
+_AN_ORDINARY_STEP = 101  # one at which the optimiser does none of its occasional work
 
 
 def make_batches(corpus: Corpus, recipe: Recipe, machine: Machine) -> Batches:
@@ -27,7 +27,7 @@ def rehearse(corpus: Corpus, recipe: Recipe, machine: Machine, team: Team, secon
     """Train a throwaway model for a step and then for `seconds`. Gives characters a second."""
     weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed)
     batches = make_batches(corpus, recipe, machine)
-    trainer = Trainer(weights, recipe, batches.chars_per_step, machine, team)
+    trainer = Trainer(weights, recipe, batches, machine, team)
     speeds, spent = [], 0.0
     for batch in islice(batches.starting_at(0), 200):
         started = time.perf_counter()
@@ -39,6 +39,3 @@ def rehearse(corpus: Corpus, recipe: Recipe, machine: Machine, team: Team, secon
         if spent >= seconds:
             break
     return sorted(speeds)[len(speeds) * 2 // 3]
-
-
-_AN_ORDINARY_STEP = 101  # one at which the optimiser does none of its occasional work

@@ -1,6 +1,5 @@
 """The torch network behind the sampler and the scorer: for validation, and for `--device`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from charrnn.inference.network import NumpyNetwork
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
 from charrnn.training.machine import Machine, choose_machine, explaining_memory_errors
-from charrnn.training.network import Network, State, map_state, to_array
+from charrnn.training.network import NO_DROPOUT, Dropout, Network, State, map_state, to_array
 from charrnn.weights import Floats, Weights
 
 
@@ -24,7 +23,7 @@ def predict(
     machine: Machine,
     batch: Batch,
     state: State | None,
-    dropout: Callable[[Tensor], Tensor] | None = None,
+    dropout: Dropout = NO_DROPOUT,
 ) -> tuple[Tensor, Tensor, State]:
     """The logits and the targets at the places that count, and the state after the batch."""
     targets, counted = batch.targets.reshape(-1), None

@@ -22,7 +22,8 @@ def initial_weights(
         for name, shape in architecture.shapes().items()
     }
     arrays["embedding.weight"] = rng.standard_normal(arrays["embedding.weight"].shape, np.float32)
-    arrays["embedding.weight"][UNKNOWN] = 0  # it may never be trained, so let it say nothing
+    # A rare character's vector is seldom trained, so it starts with less noise to unlearn.
+    arrays["embedding.weight"] *= np.sqrt(np.minimum(100 * counts / counts.sum(), 1))[:, None]
     arrays["norm.weight"][:], arrays["norm.bias"][:] = 1, 0
     # The first guess is each character's frequency, which saves the first hundred steps.
     arrays["head.weight"] *= 0.3

@@ -46,7 +46,7 @@ class Keeper:
 
     def current_weights(self) -> Weights:
         session = self._session
-        arrays = session.trainer.network.arrays()
+        arrays = session.trainer.average.arrays()
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise self.diverged()
         return Weights(

@@ -14,7 +14,7 @@ from charrnn.progress import Progress
 from charrnn.training.engine import TorchEngine
 from charrnn.training.keeper import Keeper
 from charrnn.training.preview import preview
-from charrnn.training.schedule import learning_rate
+from charrnn.training.schedule import learning_rate, validation_is_due
 from charrnn.training.session import Session
 from charrnn.training.signals import StopSignals
 
@@ -34,6 +34,7 @@ class Loop:
         self._saved_at = self._position.seconds
         self._reported = self._position.chars, self._position.seconds
         self._ticked = session.started
+        self._closing_seconds = 0.0
 
     def run(self, signals: StopSignals) -> None:
         session, position, settings = self._session, self._position, self._session.settings
@@ -68,21 +69,26 @@ class Loop:
         now = time.monotonic()
         passed, signal_number = self._team.largest(min(now - self._ticked, at_most), signal)
         self._ticked = now
-        self._position.seconds += passed
+        position = self._position
+        position.seconds += passed
+        # Until a validation has been timed, reckon on scoring being thrice as fast as training.
+        scoring = self._session.corpus.val.chars / 3 * position.seconds / position.chars
+        self._budget.closing_seconds = (self._closing_seconds or scoring) + 0.05
         self._session.console.advance(self._budget.spent(self._position))
         return int(signal_number)
 
     def _validation_is_due(self) -> bool:
-        seconds_left = (self._budget.seconds or math.inf) - self._position.seconds
-        last_is_near = seconds_left < 4 * self._budget.closing_seconds
-        return self._every(self._session.settings.eval_every) and not last_is_near
+        if self._session.settings.eval_every:
+            return self._every(self._session.settings.eval_every)
+        return validation_is_due(self._position, self._budget, self._session.corpus.val.chars)
 
     def _validate(self, lr: float) -> float | None:
         session, position = self._session, self._position
         progress = self._measure(lr)
+        position.validated_step = position.step
         weights = self._keeper.current_weights()
         if session.corpus.val.chars:
-            engine = TorchEngine(session.trainer.network, session.trainer.machine)
+            engine = TorchEngine(session.trainer.average, session.trainer.machine)
             totals = score(engine, self._val_lanes, len(weights.vocabulary)).sum(axis=0)
             result = Score.of(np.sum(self._team.gather(totals), axis=0))
             if not math.isfinite(result.loss):
@@ -97,7 +103,7 @@ class Loop:
         sample = preview(weights, session.recipe.seed) if self._team.leads else None
         self._publish(replace(progress, sample=sample))
         self._tick()
-        self._budget.closing_seconds = 1.1 * (position.seconds - progress.seconds) + 0.05
+        self._closing_seconds = position.seconds - progress.seconds
         self._reported = position.chars, position.seconds
         return progress.val_loss
 

@@ -1,6 +1,7 @@
 """The model in torch. inference/network.py is the same model in NumPy."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,23 @@ from charrnn.weights import NORM_EPSILON, Floats, Weights
 State = list[tuple[Tensor, ...]]
 
 _LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
+
+
+@dataclass(frozen=True)
+class Dropout:
+    share: float = 0.0
+    generator: torch.Generator | None = None
+
+    def __call__(self, x: Tensor, time_axis: int = 0) -> Tensor:
+        """A row keeps its mask through the window: as good as one a step, and far cheaper."""
+        if not self.share:
+            return x
+        shape = x.select(time_axis, 0).shape
+        kept = torch.rand(shape, generator=self.generator, device=x.device) >= self.share
+        return x * (kept.to(x.dtype) / (1 - self.share)).unsqueeze(time_axis)
+
+
+NO_DROPOUT = Dropout()
 
 
 class Network(nn.Module):
@@ -26,20 +44,18 @@ class Network(nn.Module):
         self.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
 
     def run(
-        self, ids: Tensor, state: State | None, dropout: Callable[[Tensor], Tensor] | None = None
+        self, ids: Tensor, state: State | None, dropout: Dropout = NO_DROPOUT
     ) -> tuple[Tensor, State]:
         """Read rows × time ids. The outputs are rows × time × units."""
         x = self.embedding(ids.T)  # the fused kernels take time first
         new_state = []
         for index, layer in enumerate(self.layers):
-            before = state[index] if state else ()
+            inputs, before = dropout(x) if index else x, state[index] if state else ()
             if isinstance(layer, nn.LSTM):
-                output, after = layer(x, before or None)
+                output, after = layer(inputs, before or None)
             else:
-                output, *after = layer(x, *before)
+                output, *after = layer(inputs, *before)
             new_state.append(tuple(after))
-            if dropout:
-                output = dropout(output)
             x = x + output if index else output
         return x.transpose(0, 1), new_state
 
@@ -47,15 +63,16 @@ class Network(nn.Module):
         self,
         ids: Tensor,
         state: State | None,
-        dropout: Callable[[Tensor], Tensor] | None = None,
+        dropout: Dropout = NO_DROPOUT,
         counted: Tensor | None = None,
     ) -> tuple[Tensor, State]:
         """Logits for each place, row by row, or for the `counted` places: padding needs none."""
         outputs, state = self.run(ids, state, dropout)
-        outputs = outputs.flatten(0, 1)
+        # Dropped before the norm, units would shift its scale between training and use.
+        features = dropout(self.norm(outputs), time_axis=1).flatten(0, 1)
         if counted is not None:
-            outputs = outputs.index_select(0, counted)
-        return self.head(self.norm(outputs.float())), state
+            features = features.index_select(0, counted)
+        return self.head(features), state
 
     def arrays(self) -> dict[str, Floats]:
         return {name: to_array(tensor) for name, tensor in self.state_dict().items()}

@@ -19,8 +19,10 @@ from charrnn.weights import Architecture
 _SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
 _GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
 
-# With no budget: this many passes, but no more than a laptop reads in a few minutes.
-_DEFAULT_EPOCHS, _DEFAULT_CHARS = 20, 3_500_000
+_DEFAULT_CHARS = 3_500_000  # with no budget: what a laptop reads in a minute or three
+
+# Further passes teach little. A run that makes more gets the same recipe, and keeps its best.
+_USEFUL_EPOCHS = 24
 
 # For a given time, the loss is lowest when a model reads about this much for each parameter.
 _CHARS_PER_PARAMETER = 5.5
@@ -57,12 +59,8 @@ def resolve(
     chars = chars_at(units)
     choices = rule.choices(units, chars)
 
-    steps = given.steps or math.ceil(chars / rule.step_chars(choices))
-    if not (given.time or given.epochs):
-        choices["steps"] = steps
-    # Scoring is about thrice as fast as training; this keeps it to a few percent of the run.
-    validations = np.clip(chars / max(corpus.val.chars, 5000) / 8, 2, 20 + chars / 1e7)
-    choices["eval_every"] = given.eval_every or max(10, math.ceil(steps / int(validations)))
+    if not (given.steps or given.epochs or given.time):
+        choices["steps"] = math.ceil(chars / rule.step_chars(choices))
     return given.updated(choices | {"val_fraction": corpus.val_fraction})
 
 
@@ -70,6 +68,8 @@ class _Rule:
     def __init__(self, given: Settings, corpus: Corpus, on_gpu: bool) -> None:
         self._given, self._corpus, self._on_gpu = given, corpus, on_gpu
         self._data_chars = corpus.train.chars
+        # Only time is saved by a tiny model. A few steps may well be the start of a longer run.
+        self._least_chars = 0 if given.time else 1_200_000
 
     def chars_in_steps(self, units: int) -> float:
         """What a budget of steps or epochs reads, or no budget at all."""
@@ -78,7 +78,7 @@ class _Rule:
             return given.epochs * self._data_chars
         if given.steps:
             return given.steps * self.step_chars(self.choices(units, given.steps * 2048))
-        return min(_DEFAULT_EPOCHS * self._data_chars, _DEFAULT_CHARS)
+        return min(_USEFUL_EPOCHS * self._data_chars, _DEFAULT_CHARS)
 
     def chars_in_time(
         self, seconds: float, measure: Callable[[Recipe, float], float]
@@ -95,20 +95,22 @@ class _Rule:
     def best_size(self, chars_at: Callable[[int], float]) -> int:
         def misfit(units: int) -> float:
             # More parameters than the data has characters would only be spent on memorising.
-            wanted = min(chars_at(units) / _CHARS_PER_PARAMETER, 1.5 * self._data_chars + 50_000)
+            chars = max(chars_at(units), self._least_chars)
+            wanted = min(chars / _CHARS_PER_PARAMETER, 1.5 * self._data_chars + 100_000)
             return abs(math.log(self._recurrent_parameters(units) / wanted))
 
         return min(_GPU_SIZES if self._on_gpu else _SIZES, key=misfit)
 
     def choices(self, units: int, chars: float) -> dict[str, Any]:
         """The settings for a model of this size that will read this much. The user's stand."""
-        given, epochs = self._given, chars / self._data_chars
+        given, epochs = self._given, min(chars / self._data_chars, _USEFUL_EPOCHS)
+        large_alphabet = len(self._corpus.vocabulary) > 500
 
         # A longer run affords larger, steadier steps; but each pass needs some tens of them.
-        step_chars = min(1.6 * chars**0.5 * (4 if self._on_gpu else 1), self._data_chars / 32)
-        step_chars = 2 ** round(
-            math.log2(np.clip(step_chars, 128, 32768 if self._on_gpu else 4096))
-        )
+        scale = 8 if self._on_gpu else 1
+        affordable = min(1.6 * max(chars, self._least_chars) ** 0.5, 2048 + chars / 10_000, 4096)
+        step_chars = max(128, min(affordable * scale, self._data_chars / 32))
+        step_chars = 2 ** round(math.log2(step_chars))
         if self._corpus.vocabulary.items:
             lengths = self._corpus.train.lengths
             seq_len = given.seq_len or min(int(lengths.max()), 128)
@@ -119,20 +121,22 @@ class _Rule:
             batch_size = step_chars // seq_len
         batch_size = given.batch_size or max(1, int(batch_size))
 
-        lr = 0.014 * min(1, 128 / units) ** 0.8
-        lr *= {"lstm": 1, "gru": 0.7, "rnn": 0.35}[given.cell] * (0.3 if given.init_from else 1)
+        lr = 0.016 * min(1, 128 / units) ** 0.7 * (1 if given.cell == "lstm" else 0.65)
+        lr *= 0.4 if given.init_from else 1  # the full rate would wipe out what was learnt
 
-        # Text that is read once cannot be memorised. Each doubling of passes needs more restraint.
+        # Text that is read once cannot be memorised. Each doubling of passes needs more restraint,
+        # and the more so the more parameters there are for each character.
         repeats = math.log2(max(epochs, 1))
-        crowding = min(1, self._recurrent_parameters(units) / self._data_chars) ** 0.3
+        crowding = min(self._recurrent_parameters(units) / self._data_chars, 7) ** 0.3
         chosen = {
             "hidden_size": units,
-            "embedding_size": 64 if units <= 256 else 128,
+            "embedding_size": 128 if large_alphabet or units > 256 else 64,
             "batch_size": batch_size,
             "seq_len": seq_len,
             "lr": float(f"{lr:.2g}"),
-            "weight_decay": round(0.04 + 0.05 * repeats * crowding, 2),
-            "dropout": round(min(0.5, max(0, 0.07 * (repeats - 1.2)) * crowding), 2),
+            # In a large alphabet most characters are rare, and their weights mostly noise.
+            "weight_decay": round(0.035 + 0.028 * repeats * crowding + 0.1 * large_alphabet, 3),
+            "dropout": round(max(0.0, 0.07 * (repeats - 1.2) * crowding), 2),
         }
         return {k: v if getattr(given, k) is None else getattr(given, k) for k, v in chosen.items()}
 

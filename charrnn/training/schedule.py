@@ -1,4 +1,4 @@
-"""How far a run has come, and the learning rate that goes with it."""
+"""How far a run has come, and what follows from that: the rate, averaging and validation."""
 
 import math
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class Position:
     chars: int = 0
     warm_up_from: int = 0  # the step at which the budget was last changed
     reported_step: int = 0
+    validated_step: int = 0
     skipped_steps: int = 0
     bad_steps: int = 0  # in a row, in which the loss was far worse than guessing
     best_loss: float | None = None
@@ -50,3 +51,24 @@ def learning_rate(peak: float, position: Position, budget: Budget) -> float:
     warm_up = (position.step - position.warm_up_from + 1) / WARM_UP_STEPS
     decay = (1 - budget.spent(position)) / DECAY_SHARE
     return peak * min(warm_up, 1) * min(decay, 1)
+
+
+def averaging_rate(step: int, steps_per_epoch: int) -> float:
+    """How far the averaged weights move toward the latest.
+
+    The average spans the last 3% of the steps, and up to 15% once the data has been read many
+    times. It cancels the noise of a high rate, so a model from mid-run is nearly as good as one
+    whose rate has decayed. That is why a budget far too long for a text does it no harm.
+    """
+    repeats = math.log2(max(step / steps_per_epoch, 1))
+    return 1 / max(1, min(0.03 * (1 + repeats), 0.15) * step)
+
+
+def validation_is_due(position: Position, budget: Budget, val_chars: int) -> bool:
+    """Often at first, when a small text's best moment comes; then each tenth of the run."""
+    step, step_chars = position.step, position.chars / position.step
+    total_steps = step / max(budget.spent(position), 1e-9)
+    wanted = min(0.3 * step, total_steps / 10, 30_000_000 / step_chars)
+    affordable = max(10, 8 * max(val_chars, 1000) / step_chars)  # a few percent of the time
+    last_is_near = total_steps - step < affordable / 3
+    return step - position.validated_step >= max(wanted, affordable) and not last_is_near

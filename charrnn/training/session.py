@@ -8,10 +8,11 @@ from charrnn.config import BUDGETS, Settings
 from charrnn.errors import InputError
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import locate_model
+from charrnn.text.batches import Batches
 from charrnn.text.corpus import Corpus, load_corpus
 from charrnn.text.sources import Source
 from charrnn.training import recipe as recipes
-from charrnn.training.calibration import Batches, make_batches, rehearse
+from charrnn.training.calibration import make_batches, rehearse
 from charrnn.training.checkpoints import Checkpoint
 from charrnn.training.console import Console
 from charrnn.training.initial import initial_weights
@@ -81,7 +82,7 @@ def prepare(
     else:
         size, position = recipe.architecture, Position()
         weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed, base)
-    trainer = Trainer(weights, recipe, batches.chars_per_step, machine, team)
+    trainer = Trainer(weights, recipe, batches, machine, team)
     if checkpoint:
         trainer.restore(checkpoint.trainer)
 

@@ -1,0 +1,42 @@
+"""A model as one file for others to run."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from charrnn.errors import InputError
+from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, DEFAULT_TEMPERATURE
+from charrnn.tools import page
+from charrnn.weights import NORM_EPSILON, Weights
+
+_MOST_PAGE_PARAMETERS = 50_000_000  # browsers cap the length of a string
+
+
+def export(weights: Weights, name: str, out: Path) -> Path:
+    if out.suffix.lower() in (".html", ".htm"):
+        return page.save(out, _writer_page(weights, name))
+    if out.suffix.lower() != ".onnx":
+        raise InputError(f"--out {out} should end in .html or .onnx, which picks the format.")
+    if not find_spec("onnx"):
+        raise InputError(
+            "Exporting to ONNX needs the onnx extra. Run: pip install onnx onnxruntime"
+        )
+    from charrnn.tools.onnx_graph import to_onnx
+
+    return page.save(out, to_onnx(weights))
+
+
+def _writer_page(weights: Weights, name: str) -> bytes:
+    if weights.architecture.parameters > _MOST_PAGE_PARAMETERS:
+        raise InputError(
+            f"A page holds at most {_MOST_PAGE_PARAMETERS:,} parameters. Export it as .onnx."
+        )
+    items = weights.vocabulary.items
+    data = {
+        "arrays": {key: page.pack(array.astype("<f4")) for key, array in weights.arrays.items()},
+        "epsilon": NORM_EPSILON,
+        "start": weights.vocabulary.context("")[0],
+        "length": weights.item_length_limit if items else DEFAULT_LENGTH,
+        "count": DEFAULT_ITEM_COUNT,
+        "temperature": DEFAULT_TEMPERATURE,
+    }
+    return page.render("writer.html", name, weights, data)

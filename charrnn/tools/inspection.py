@@ -1,0 +1,105 @@
+"""The page of `charrnn inspect`: run the NumPy cells over a text, and keep what they do."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from charrnn import limits
+from charrnn.errors import InputError
+from charrnn.inference.drawing import probabilities
+from charrnn.inference.network import NumpyNetwork
+from charrnn.inference.request import Request
+from charrnn.inference.sampler import Sampler
+from charrnn.text.decoding import clean, read_chunks
+from charrnn.text.sources import Source
+from charrnn.text.vocabulary import END, Vocabulary
+from charrnn.tools import page
+from charrnn.tools.units import notable_units
+from charrnn.weights import Floats, Weights
+
+_GUESSES = 5
+_SAMPLE_CHARS = 800
+
+
+def read_page_text(path: Path) -> str:
+    """One chunk is already far past the limit, so a huge file is never read whole."""
+    return "".join(islice(read_chunks(Source(path, str(path)), None), 3))
+
+
+def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path:
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out {out} should end in .html.")
+    network, vocabulary = NumpyNetwork(weights), weights.vocabulary
+    quantities = network.cells[0].gate_names + network.cells[0].state_names[::-1]
+    values_per_char = weights.architecture.layers * network.units * len(quantities)
+    limit = min(limits.MAX_PAGE_CHARS, limits.MAX_PAGE_VALUES // values_per_char)
+    text = _sample(network, weights, min(_SAMPLE_CHARS, limit)) if text is None else clean(text)
+    if len(text) > limit:
+        raise InputError(f"The text is too long for a page: the limit is {limit:,} characters.")
+    pieces = _pieces(text, vocabulary)
+    if sum(map(len, pieces)) < 2:
+        raise InputError("The text is too short to inspect. Give at least 2 characters.")
+
+    chars: list[str] = []
+    steps: list[Any] = []
+    predictions: list[Any] = []
+    for piece in pieces:
+        ids = [END if not char else vocabulary.ids.get(char, 0) for char in piece]
+        logits, state = network.step(END, None) if vocabulary.items else (None, None)
+        for id in ids:
+            predictions.append(None if logits is None else _prediction(logits, id))
+            output, state, gates = network.advance(id, state)
+            steps.append([[*g, *s[::-1]] for g, s in zip(gates, state, strict=True)])
+            logits = network.logits(output)
+        chars += piece
+    by_quantity = np.array(steps).transpose(2, 1, 3, 0)  # from time × layers × quantities × units
+    traces = dict(zip(quantities, by_quantity, strict=True))
+
+    from charrnn.tools.gradient import gradient_reach  # imports torch, so the checks come first
+
+    data = {
+        "chars": chars,
+        "predictions": predictions,
+        "traces": {name: _quantise(trace) for name, trace in traces.items()},
+        "notable": notable_units(chars, traces),
+        "reach": gradient_reach(weights, [END] * vocabulary.items + ids),
+    }
+    return page.save(out, page.render("inspect.html", name, weights, data))
+
+
+def _sample(network: NumpyNetwork, weights: Weights, length: int) -> str:
+    sampler = Sampler(network, weights, Request(seed=0))
+    count = 12 if weights.vocabulary.items else 1
+    texts = ["".join(islice(sampler.characters(), length)) for _ in range(count)]
+    return _between_items(weights.vocabulary).join(texts)[:length]
+
+
+def _between_items(vocabulary: Vocabulary) -> str:
+    return "\n\n" if "\n" in vocabulary.ids else "\n"
+
+
+def _pieces(text: str, vocabulary: Vocabulary) -> list[list[str]]:
+    """What is read from one empty state. An empty string stands for the end of an item."""
+    if not vocabulary.items:
+        return [list(text)]
+    items = map(str.strip, text.split(_between_items(vocabulary)))
+    return [[*item, ""] for item in items if item]
+
+
+def _prediction(logits: Floats, id: int) -> dict[str, Any]:
+    chances = probabilities(logits, 1.0)
+    best = np.argpartition(-chances, min(_GUESSES, len(chances) - 1))[:_GUESSES].tolist()
+    best.sort(key=lambda guess: -chances[guess])
+    return {
+        "loss": round(-float(np.log(chances[id] + 1e-300)), 3),
+        "guesses": [[guess, round(float(chances[guess]), 4)] for guess in best],
+    }
+
+
+def _quantise(trace: Floats) -> dict[str, Any]:
+    """A signed byte for each value. c has no bound, so each unit has a scale."""
+    scales = np.maximum(np.abs(trace).max(axis=-1), 1)
+    signed_bytes = np.round(127 * trace / scales[..., None]).astype(np.int8)
+    return {"scales": scales.astype(float).round(3).tolist(), "bytes": page.pack(signed_bytes)}

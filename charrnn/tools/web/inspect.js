@@ -1,0 +1,119 @@
+const { quantities, gradient } = LESSONS[data.cell];
+const MOST_SURPRISE = 6;
+const traces = Object.fromEntries(
+  Object.entries(data.traces).map(([name, trace]) => [name, unpack(trace.bytes, Int8Array)]));
+let current = Math.min(1, data.chars.length - 1);
+
+const layer = () => Number($("layer").value);
+const unit = () => Math.min(Math.max(Math.floor($("unit").value), 0), data.units - 1);
+const scale = (name) => data.traces[name].scales[layer()][unit()];
+// From -1 to 1: the chosen unit's value at a character, as a share of its scale.
+const share = (name, index) =>
+  traces[name][(layer() * data.units + unit()) * data.chars.length + index] / 127;
+const tint = (amount) =>
+  `rgb(var(${amount < 0 ? "--orange" : "--blue"}) / ${Math.min(Math.abs(amount), 1).toFixed(2)})`;
+const label = (char) => ({ "": "end", " ": "space" })[char] ?? JSON.stringify(char).slice(1, -1);
+
+const spans = data.chars.map((char, index) => {
+  const span = element("span", { tabIndex: -1 }, char || (data.symbols.includes("\n") ? "\n\n" : "\n"));
+  span.onpointerenter = span.onfocus = () => choose(index);
+  if (char === "" || char === "\n") {
+    span.className = "mark";
+    span.dataset.mark = char ? "↵" : "∎";
+  }
+  return span;
+});
+
+function paint() {
+  const name = $("quantity").value;
+  const signed = name === "c" || name === "h";
+  spans.forEach((span, index) => {
+    const surprise = (data.predictions[index]?.loss ?? 0) / MOST_SURPRISE;
+    span.style.backgroundColor = tint(name === "surprise" ? -surprise : share(name, index));
+  });
+  const [low, high, stops] =
+    name === "surprise" ? ["expected", `surprised (${MOST_SURPRISE} nats)`, [0, -1]]
+    : signed ? [`−${scale(name).toFixed(1)}`, `+${scale(name).toFixed(1)}`, [-1, 0, 1]]
+    : ["0, shut", "1, open", [0, 1]];
+  $("low").textContent = low;
+  $("high").textContent = high;
+  $("ramp").style.background = `linear-gradient(to right, ${stops.map(tint)})`;
+  choose(current);
+  plot();
+}
+
+function plot() {
+  drawPlot($("plot"), data.reach[layer()] ?? {});
+  $("key").textContent = `The norm of the gradient at layer ${layer() + 1}'s ` +
+    (data.cell === "lstm" ? "cell state c (solid blue) and output h (dashed orange)." : "state h.");
+}
+
+function choose(index) {
+  spans[current].classList.remove("current");
+  spans[current].tabIndex = -1;
+  spans[current = index].classList.add("current");
+  spans[index].tabIndex = 0;
+
+  const char = data.chars[index], prediction = data.predictions[index];
+  $("chosen").textContent = `“${label(char)}”: ` +
+    (prediction ? `surprise ${prediction.loss.toFixed(2)} nats` : "the first character");
+  $("guesses").replaceChildren(...(prediction?.guesses ?? []).map(([id, chance]) =>
+    row(id > 0 && data.symbols[id] === char, id ? label(data.symbols[id]) : "unknown",
+      element("div", { className: "bar", style: `width: ${100 * chance}%` }),
+      `${(100 * chance).toFixed(1)}%`)));
+
+  $("which").textContent = `Layer ${layer() + 1}, unit ${unit()}, after reading it`;
+  $("equations").replaceChildren(...quantities.map(([name, title, equation]) => {
+    const parts = equation.split(/_(\w)/).map((part, i) => i % 2 ? element("sub", {}, part) : part);
+    const described = element("div", {},
+      element("small", { className: "faint" }, title), element("span", {}, ...parts));
+    return row(name === $("quantity").value, described, (share(name, index) * scale(name)).toFixed(2));
+  }));
+}
+
+function row(highlighted, ...cells) {
+  return element("tr", { className: highlighted ? "current" : "" },
+    ...cells.map((cell) => element("td", {}, cell)));
+}
+
+// The same column of the line above or below.
+function verticalMove(direction) {
+  const from = spans[current].getClientRects()[0];
+  let index = current;
+  while (spans[index + direction]) {
+    const to = spans[index += direction].getClientRects()[0];
+    const otherLine = to && direction * (to.top - from.top) > from.height / 2;
+    const endsLine = direction > 0 && spans[index].classList.contains("mark");
+    if (otherLine && (endsLine || direction * (to.left - from.left) > -1)) break;
+  }
+  return index;
+}
+
+$("text").onkeydown = (event) => {
+  const move = {
+    ArrowLeft: () => current - 1, ArrowRight: () => current + 1,
+    ArrowUp: () => verticalMove(-1), ArrowDown: () => verticalMove(1),
+    Home: () => 0, End: () => spans.length - 1,
+  }[event.key];
+  if (!move) return;
+  event.preventDefault();
+  spans[move()]?.focus();
+};
+
+$("text").append(...spans);
+$("quantity").append(new Option("surprise"),
+  ...quantities.map(([name, title]) => new Option(`${name}, the ${title}`, name)));
+for (let index = 0; index < data.layers; index++) $("layer").append(new Option(index + 1, index));
+$("unit").max = data.units - 1;
+$("lesson").textContent = gradient;
+$("quantity").oninput = $("layer").oninput = $("unit").oninput = paint;
+$("notable").append(...data.notable.map((found) => element("button", {
+  onclick() {
+    for (const key of ["quantity", "layer", "unit"]) $(key).value = found[key];
+    paint();
+    $("text").scrollIntoView({ block: "nearest" });
+  },
+}, `${found.title}`, element("span", { className: "faint" },
+  `layer ${found.layer + 1}, unit ${found.unit}: ${found.detail}`))));
+addEventListener("resize", plot);
+paint();

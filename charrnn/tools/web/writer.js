@@ -1,0 +1,107 @@
+const END = 1, MOST_TRIES = 50;
+const ids = new Map(data.symbols.map((symbol, id) => [symbol, id]));
+let job = null;
+
+// Uniform numbers from a seed: a counter, scrambled. Math.random takes no seed.
+function seeded(seed) {
+  const scramble = (x) => {
+    x = Math.imul(x ^ (x >>> 16), 0x85ebca6b);
+    x = Math.imul(x ^ (x >>> 13), 0xc2b2ae35);
+    return (x ^ (x >>> 16)) >>> 0;
+  };
+  let counter = scramble(seed);
+  return () => (scramble(counter = (counter + 0x9e3779b9) | 0) + 0.5) / 2 ** 32;
+}
+
+// The largest of logit + Gumbel noise is a draw from the softmax. Ids under `first` are barred.
+function draw(logits, first, { temperature, random }) {
+  let best = first, bestScore = -Infinity;
+  for (let id = first; id < logits.length; id++) {
+    const score = logits[id] - temperature * Math.log(-Math.log(random()));
+    if (score > bestScore) [best, bestScore] = [id, score];
+  }
+  return best;
+}
+
+// Yields after every step, even with nothing to show, so that the page can stay responsive.
+function* writeOne(request) {
+  const { prime, length } = request, states = emptyState();
+  const context = Array.from(prime, (char) => ids.get(char));
+  if (data.items || !prime) context.unshift(data.start);
+  let logits, item = prime;
+  for (const id of context) {
+    logits = step(id, states);
+    yield "";
+  }
+  if (!data.items) yield prime;
+  for (let written = 0; written < length + data.items; written++) {
+    const id = draw(logits, data.items && !item ? END + 1 : 1, request);
+    if (data.items && id === END) return item;
+    item += data.symbols[id];
+    yield data.items ? "" : data.symbols[id];
+    logits = step(id, states);
+  }
+}
+
+function* writeItems(request) {
+  for (let done = 0, tries = 0; done < request.count;) {
+    const item = yield* writeOne(request);
+    if (item?.trim()) {
+      yield (done++ ? (ids.has("\n") ? "\n\n" : "\n") : "") + item;
+      tries = 0;
+    } else if (++tries === MOST_TRIES) {
+      return "No item ended within that length. Try a larger one.";
+    }
+  }
+}
+
+// Works in slices shorter than a frame. A message, unlike a timer, comes back at once.
+const channel = new MessageChannel();
+channel.port1.onmessage = () => {
+  if (!job) return;
+  let text = "", next;
+  const until = performance.now() + 14;
+  while (!(next = job.next()).done) {
+    text += next.value;
+    if (performance.now() > until) break;
+  }
+  $("output").append(text);
+  if (next.done) finish(next.value ?? "Done.");
+  else channel.port2.postMessage(null);
+};
+
+function finish(message) {
+  job = null;
+  $("stop").disabled = true;
+  $("status").textContent = message;
+}
+
+$("form").onsubmit = (event) => {
+  event.preventDefault();
+  const prime = $("prime").value.normalize("NFC");
+  const unknown = Array.from(prime).find((char) => !ids.has(char));
+  if (unknown) return finish(`The model never saw ${JSON.stringify(unknown)}. Leave that out.`);
+  const request = { prime, random: $("seed").value ? seeded(Number($("seed").value)) : Math.random };
+  for (const name of ["temperature", "length", "count"]) request[name] = Number($(name).value);
+  if (!job) channel.port2.postMessage(null);
+  job = data.items ? writeItems(request) : writeOne(request);
+  $("output").replaceChildren();
+  $("stop").disabled = false;
+  $("status").textContent = "Writing…";
+};
+$("stop").onclick = () => finish("Stopped.");
+$("copy").onclick = async () => {
+  try {
+    await navigator.clipboard.writeText($("output").textContent);
+    $("status").textContent = "Copied.";
+  } catch {
+    getSelection().selectAllChildren($("output"));
+    $("status").textContent = "Selected. Press Ctrl-C to copy.";
+  }
+};
+$("temperature").oninput = () => { $("heat").textContent = $("temperature").value; };
+
+for (const name of ["temperature", "length", "count"]) $(name).value = data[name];
+$("counting").hidden = !data.items;
+$("temperature").oninput();
+$("form").requestSubmit();
