@@ -13,6 +13,7 @@ from charrnn.inference.scorer import Score, cut_into_lanes, score
 from charrnn.progress import Progress
 from charrnn.training.engine import TorchEngine
 from charrnn.training.keeper import Keeper
+from charrnn.training.pacer import Pacer
 from charrnn.training.preview import preview
 from charrnn.training.schedule import learning_rate, validation_is_due
 from charrnn.training.session import Session
@@ -35,6 +36,7 @@ class Loop:
         self._reported = self._position.chars, self._position.seconds
         self._ticked = session.started
         self._closing_seconds = 0.0
+        self._pacer = Pacer(session.trainer.machine.threads, session.may_use_threads)
 
     def run(self, signals: StopSignals) -> None:
         session, position, settings = self._session, self._position, self._session.settings
@@ -43,6 +45,7 @@ class Loop:
             session.trainer.step(batch, position.step, lr)
             position.step += 1
             position.chars += batch.chars
+            self._pacer.after_step(batch.chars)
             stop_signal = self._tick(signals.received, _LONGEST_STEP_SECONDS)
             position.finished = self._budget.spent(position) >= 1
 
@@ -104,6 +107,7 @@ class Loop:
         self._publish(replace(progress, sample=sample))
         self._tick()
         self._closing_seconds = position.seconds - progress.seconds
+        self._pacer.discount(self._closing_seconds)
         self._reported = position.chars, position.seconds
         return progress.val_loss
 

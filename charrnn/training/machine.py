@@ -1,6 +1,8 @@
 """The device, the precision and the threads."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -57,16 +59,37 @@ class Machine:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Set torch up for training, and put the caller's settings back afterwards."""
-        threads, flushing = torch.get_num_threads(), (torch.tensor(1e-39) * 1).item() == 0
-        torch.set_num_threads(self.threads)
+        flushing = (torch.tensor(1e-39) * 1).item() == 0
         torch.set_flush_denormal(True)  # arithmetic on denormals is many times slower
         current = torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext()
         try:
-            with current, torch.enable_grad(), explaining_memory_errors():
+            with (
+                current,
+                thread_count(self.threads),
+                torch.enable_grad(),
+                explaining_memory_errors(),
+            ):
                 yield
         finally:
-            torch.set_num_threads(threads)
             torch.set_flush_denormal(flushing)
+
+
+@contextmanager
+def thread_count(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def keep_freed_memory() -> None:
+    """glibc hands a step's buffers back to the system, and faulting them in again is slow."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)
+        ctypes.CDLL(None).mallopt(trim_threshold, 512 * 2**20)
 
 
 @contextmanager

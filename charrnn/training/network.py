@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm
 
 from charrnn.weights import NORM_EPSILON, Floats, Weights
 
@@ -68,8 +69,13 @@ class Network(nn.Module):
     ) -> tuple[Tensor, State]:
         """Logits for each place, row by row, or for the `counted` places: padding needs none."""
         outputs, state = self.run(ids, state, dropout)
+        # self.norm(outputs) in two parts: whole, its gradient depends on the number of threads.
+        normed = layer_norm(outputs, outputs.shape[-1:], eps=NORM_EPSILON)
+        features = self.norm.bias.to(normed.dtype).addcmul(
+            normed, self.norm.weight.to(normed.dtype)
+        )
         # Dropped before the norm, units would shift its scale between training and use.
-        features = dropout(self.norm(outputs), time_axis=1).flatten(0, 1)
+        features = dropout(features, time_axis=1).flatten(0, 1)
         if counted is not None:
             features = features.index_select(0, counted)
         return self.head(features), state

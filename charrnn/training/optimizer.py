@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw  # the class of that name spends 1.5 s importing a compiler
 
-from charrnn.training.machine import Machine
+from charrnn.training.machine import Machine, thread_count
 
 _BETAS = 0.8, 0.99
 _OBSERVE_EVERY, _OBSERVATION_DECAY = 4, 0.9
@@ -57,8 +57,7 @@ class Rotated(Plain):
         if step < _EARLY_TURNS[-1] or step % _OBSERVE_EVERY == 0:
             self.covariance.mul_(_OBSERVATION_DECAY).add_(gradient.T @ gradient)
         if step in _EARLY_TURNS or step % _TURN_EVERY == 0:
-            scaled = self.covariance / (self.covariance.norm() + 1e-30)
-            basis = torch.linalg.eigh(scaled + 1e-6 * torch.eye(len(scaled)))[1].contiguous()
+            basis = _eigenvectors(self.covariance)
             agree(basis)  # eigenvectors differ from one machine to the next
             self.change_basis(self.basis.T @ basis)
             self.basis = basis
@@ -110,6 +109,12 @@ class Optimizer:
                 getattr(parameter, part).copy_(saved[f"{part}/{name}"])
             if basis is not None and not isinstance(parameter, Rotated):
                 parameter.change_basis(basis.T)
+
+
+def _eigenvectors(covariance: Tensor) -> Tensor:
+    with thread_count(1):  # on a busy machine, its many tiny parallel steps take seconds
+        scaled = covariance / (covariance.norm() + 1e-30) + 1e-6 * torch.eye(len(covariance))
+        return torch.linalg.eigh(scaled)[1].contiguous()
 
 
 def _adamw(parameters: list[Plain], lr: float, weight_decay: float, skip: Tensor) -> None:

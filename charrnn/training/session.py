@@ -12,11 +12,11 @@ from charrnn.text.batches import Batches
 from charrnn.text.corpus import Corpus, load_corpus
 from charrnn.text.sources import Source
 from charrnn.training import recipe as recipes
-from charrnn.training.calibration import make_batches, rehearse
+from charrnn.training.calibration import make_batches, rehearse, same_result_with
 from charrnn.training.checkpoints import Checkpoint
 from charrnn.training.console import Console
 from charrnn.training.initial import initial_weights
-from charrnn.training.machine import Machine
+from charrnn.training.machine import Machine, keep_freed_memory
 from charrnn.training.recipe import Recipe
 from charrnn.training.schedule import Budget, Position
 from charrnn.training.team import Team
@@ -45,6 +45,16 @@ class Session:
     def architecture(self) -> Architecture:
         return self.recipe.architecture
 
+    def may_use_threads(self, threads: int) -> bool:
+        """A budget of steps promises the same model each time, whatever else is running."""
+        machine = self.trainer.machine
+        if self.settings.threads or self.team.size > 1 or machine.device.type != "cpu":
+            return False
+        if self.settings.time:
+            return True
+        one_shape = not self.corpus.vocabulary.items  # so that one check covers every step
+        return one_shape and same_result_with(threads, self.corpus, self.recipe, machine)
+
 
 def prepare(
     settings: Settings,
@@ -61,6 +71,7 @@ def prepare(
     corpus = load_corpus(settings, piped, known)
     _check_data(corpus, settings, checkpoint, team)
 
+    keep_freed_memory()
     started = time.monotonic()
     if not checkpoint:
         settings = recipes.resolve(

@@ -1,0 +1,176 @@
+import unicodedata
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import regex
+
+import charrnn
+from tests.helpers import LIST, TINY, memoryless, random_weights, saved
+
+CHANCES = {"a": 0.5, "b": 0.3, "c": 0.15, "d": 0.05}
+
+
+@pytest.mark.parametrize("count", [1, 40])
+@pytest.mark.parametrize(
+    ("options", "weights"),
+    [
+        ({"temperature": 1}, [50, 30, 15, 5]),
+        ({"temperature": 0.5}, [2500, 900, 225, 25]),
+        ({"temperature": 1, "top_k": 3}, [50, 30, 15, 0]),
+        ({"temperature": 1, "top_p": 0.7}, [50, 30, 0, 0]),
+        ({"temperature": 1, "top_p": 0.81}, [50, 30, 15, 0]),
+        ({"temperature": 0.5, "top_p": 0.9}, [2500, 900, 0, 0]),
+        ({"temperature": 1, "top_k": 2, "top_p": 0.6}, [1, 0, 0, 0]),
+        ({"temperature": 0}, [1, 0, 0, 0]),
+        ({"temperature": 1e-40, "top_p": 0.9}, [1, 0, 0, 0]),
+    ],
+)
+def test_samples_follow_the_tempered_and_filtered_distribution(options, weights, count):
+    model = charrnn.load(memoryless(CHANCES))
+    samples = model.samples(count=count, length=8000 // count, seed=0, **options)
+    counts = Counter("".join(sample.text for sample in samples))
+    for char, weight in zip("abcd", weights, strict=True):
+        assert counts[char] / 8000 == pytest.approx(weight / sum(weights), abs=0.02 * bool(weight))
+
+
+@pytest.mark.parametrize(
+    ("options", "weights"),
+    [({}, [0, 30, 15, 5]), ({"top_k": 2}, [0, 30, 15, 0]), ({"top_p": 0.7}, [0, 30, 15, 0])],
+)
+def test_a_pattern_applies_before_top_k_and_top_p(options, weights):
+    model = charrnn.load(memoryless(CHANCES))
+    samples = model.samples(count=50, pattern="[^a]{100}", temperature=1, seed=0, **options)
+    counts = Counter("".join(sample.text for sample in samples))
+    shares = [counts[char] / 5000 for char in "abcd"]
+    assert shares == pytest.approx([weight / sum(weights) for weight in weights], abs=0.025)
+
+
+def test_one_seed_gives_one_sample_in_any_thread(prose_run):
+    model = charrnn.load(prose_run)
+    expected = [model.sample("The", length=80, seed=seed) for seed in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        assert (
+            list(pool.map(lambda s: model.sample("The", length=80, seed=s), range(8))) == expected
+        )
+    assert len(set(expected)) == 8 and model.sample() != model.sample()
+    assert "The" + "".join(model.stream("The", length=80, seed=0)) == expected[0]
+    assert len(expected[0]) == 83
+
+
+def test_greedy_text_is_the_same_alone_and_in_a_batch(prose_run):
+    model = charrnn.load(prose_run)
+    alone = model.sample("The", length=50, temperature=0)
+    assert [s.text for s in model.samples("The", 2, length=50, temperature=1e-40)] == [alone] * 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"temperature": -1},
+        {"temperature": float("nan")},
+        {"temperature": float("inf")},
+        {"top_p": 0},
+        {"top_k": 0},
+        {"length": -1},
+        {"length": 1.5},
+        {"seed": -1},
+        {"stop": ""},
+        {"new_only": True},
+        {"temprature": 1},
+    ],
+)
+def test_bad_options_are_refused_at_the_call(prose_run, options):
+    with pytest.raises(charrnn.InputError):
+        charrnn.load(prose_run).stream(**options)
+
+
+def test_a_prime_is_normalised_and_checked():
+    model = charrnn.load(saved(random_weights(chars="é\nab")))
+    assert model.sample(unicodedata.normalize("NFD", "é\r\n"), length=0) == "é\n"
+    with pytest.raises(charrnn.InputError, match=r"'Ж' \(U\+0416\)"):
+        model.sample("aЖ")
+
+
+@pytest.mark.parametrize("count", [1, 6])
+def test_stop_ends_a_sample_but_not_in_the_prime(count):
+    model = charrnn.load(memoryless(CHANCES))
+    for sample in model.samples("dd", count, stop=["dd", "cb"], temperature=1, seed=1, length=9999):
+        assert regex.search("dd|cb", sample.text[2:]).end() == len(sample.text) - 2
+
+
+def test_items_are_whole_and_marked(list_run):
+    known = set(LIST.read_text().splitlines())
+    samples = list(charrnn.load(list_run).samples(count=1500, length=9, seed=0, temperature=0.6))
+    assert len(samples) == 1500 and {sample.new for sample in samples} == {True, False}
+    for sample in samples:
+        assert 0 < len(sample.text) <= 9 and sample.new == (sample.text.strip() not in known)
+    with pytest.raises(charrnn.SamplingError, match="--length"):
+        charrnn.load(list_run).sample(length=1, temperature=0)
+
+
+def test_new_only_gives_no_copy_and_nothing_twice(list_run):
+    texts = [s.text for s in charrnn.load(list_run).samples(count=300, new_only=True, seed=0)]
+    assert len(set(texts) - set(LIST.read_text().splitlines())) == 300
+    with pytest.raises(charrnn.SamplingError, match="nothing new"):
+        list(charrnn.load(list_run).samples(count=2, new_only=True, temperature=0))
+    with pytest.raises(charrnn.InputError, match="run folder"):
+        charrnn.load(list_run / "best.safetensors").sample(new_only=True)
+
+
+def test_damaged_hashes_call_nothing_new():
+    run = charrnn.train(LIST, lines=True, steps=5, **TINY)
+    hashes = Path(run, "seen.hashes")
+    hashes.write_bytes(hashes.read_bytes()[:-16])
+    assert next(charrnn.load(run).samples()).new is None
+
+
+@pytest.mark.parametrize(
+    ("prime", "pattern", "options"),
+    [
+        ("", "Ma.{3,5}", {}),
+        ("", ".*ix", {}),
+        ("", ".{2,8}xxx", {"length": 12, "temperature": 2}),
+        ("Oa", r"O\w+(mere|fen)", {"top_k": 5}),
+        ("", r"(?i)(.)\w{2,4}\1", {"top_p": 0.9, "new_only": True}),
+        ("", "[A-Z]{3}", {"temperature": 0}),
+    ],
+)
+def test_every_item_matches(list_run, prime, pattern, options):
+    samples = list(charrnn.load(list_run).samples(prime, 4, pattern=pattern, seed=0, **options))
+    assert len(samples) == 4
+    assert all(s.text.startswith(prime) and regex.fullmatch(pattern, s.text) for s in samples)
+
+
+def test_running_text_ends_with_its_match(prose_run):
+    model = charrnn.load(prose_run)
+    assert regex.fullmatch(r"(T.{9}\n){3}", model.sample(pattern=r"(T.{9}\n){3}", seed=0))
+    assert model.sample(pattern="(abc)+", length=8) == "abcabc"
+
+
+def test_a_quatrain_from_a_large_alphabet():
+    chars = "".join(map(chr, range(0x4E00, 0x4E00 + 3000))) + "，。\nabc"
+    model = charrnn.load(saved(random_weights(chars=chars, items=True)))
+    pattern = r"(\p{Han}{5}，\p{Han}{5}。\n?){2}"
+    assert all(regex.fullmatch(pattern, s.text) for s in model.samples(count=3, pattern=pattern))
+
+
+@pytest.mark.parametrize(
+    ("prime", "pattern", "message"),
+    [
+        ("", "(", "not a valid"),
+        ("", "(" * 5000, "not a valid"),
+        ("", "((a{1000}){1000}){1000}", "too costly"),
+        ("", "a{99999999999}", "too costly"),
+        ("a" * 60, r"(?:(a|aa)+)+\1(?<=b)", "too costly|does not fit"),
+        ("", "abЖ", "never saw 'Ж'"),
+        ("", r".*\p{Han}", "No sample could match"),
+        ("", "a{600}", "--length"),
+        ("b", "a.*", "prime does not fit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_hopeless_pattern_is_an_error(list_run, prime, pattern, message):
+    with pytest.raises(charrnn.InputError, match=message):
+        charrnn.load(list_run).sample(prime, pattern=pattern)

@@ -1,0 +1,120 @@
+import json
+import os
+import shutil
+import struct
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import charrnn
+from charrnn.store import model_file
+from charrnn.store.model_file import read_model
+from charrnn.weights import Architecture
+from tests.helpers import LIST, PROSE, ROOT, TINY, cli, random_weights, same_weights, saved
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def refused(data, message=""):
+    Path("bad.safetensors").write_bytes(data)
+    with pytest.raises(charrnn.ModelFileError, match=rf"bad\.safetensors.*{message}"):
+        charrnn.load("bad.safetensors")
+
+
+def test_any_vocabulary_survives():
+    weights = random_weights(chars='\0\x85\u2028😀"\\\n')
+    again, _ = read_model(Path(saved(weights)))
+    assert same_weights(weights, again) and again.vocabulary.chars == weights.vocabulary.chars
+
+
+def test_a_flipped_bit_is_caught_anywhere():
+    data = Path(saved(random_weights(units=2, layers=1))).read_bytes()
+    for place in range(len(data)):
+        refused(data[:place] + bytes([data[place] ^ 1 << place % 8]) + data[place + 1 :])
+
+
+def test_cut_empty_and_foreign_files_are_refused():
+    data = Path(saved(random_weights())).read_bytes()
+    for length in 0, 4, 100, len(data) - 1:
+        refused(data[:length])
+    refused(PROSE.read_bytes())
+    refused(struct.pack("<Q", 2**60) + b"{}")
+    refused(safetensors.numpy.save({"w": np.zeros(3)}), "no charrnn header")
+    for header in (
+        "[]",
+        "3",
+        "{}",
+        '{"format": "1"}',
+        '{"format": 1, "architecture": 2}',
+        "[" * 9999,
+    ):
+        refused(safetensors.numpy.save({}, {"charrnn": header}))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"architecture": Architecture("lstm", 10**12, 5, 4, 7)},
+        {"architecture": Architecture("lstm", 2, 10**6, 4, 7)},
+        {"architecture": Architecture("gru", 2, 5, 4, 7)},
+        {"architecture": Architecture("other", 2, 5, 4, 7)},
+        {"vocabulary": random_weights(chars="ab").vocabulary},
+        {"longest_item": 10**15},
+        {"val_loss": "low"},
+        {"step": "\x1b[2J"},
+        {"arrays": {name: a * np.nan for name, a in random_weights().arrays.items()}},
+    ],
+)
+def test_a_header_that_lies_is_refused_despite_a_right_checksum(change):
+    refused(Path(saved(replace(random_weights(), **change))).read_bytes())
+
+
+def test_sizes_that_lie_take_no_memory():
+    resource = pytest.importorskip("resource")
+    header = json.dumps({"w": {"dtype": "F32", "shape": [2**33], "data_offsets": [0, 2**35]}})
+    Path("bad.safetensors").write_bytes(struct.pack("<Q", len(header)) + header.encode())
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+
+    assert "bad.safetensors" in cli("info", "bad.safetensors", status=2, preexec_fn=cap).stderr
+
+
+def test_a_newer_format_asks_for_an_upgrade(monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(model_file, "FORMAT", 2)
+        data = Path(saved(random_weights())).read_bytes()
+    refused(data, "format 2.*Upgrade")
+
+
+def test_a_copied_model_needs_nothing_else_and_tells_no_secrets():
+    shutil.copy(LIST, "secret-name.txt")
+    run = charrnn.train("secret-name.txt", lines=True, steps=20, **TINY)
+    expected = charrnn.load(run).sample(seed=1)
+    shutil.copy(run.path / "best.safetensors", "copy.safetensors")
+    shutil.rmtree("runs")
+    os.remove("secret-name.txt")
+    assert next(charrnn.load("copy.safetensors").samples(count=1, seed=1)) == charrnn.Sample(
+        expected
+    )
+    data = Path("copy.safetensors").read_bytes()
+    assert b"secret" not in data and os.getcwd().encode() not in data
+    assert Path("copy.safetensors").stat().st_mode == Path(saved(random_weights())).stat().st_mode
+
+
+def test_a_model_of_format_1_opens():
+    model = charrnn.load(FIXTURES / "format-1-model.safetensors")
+    expected = json.loads((FIXTURES / "format-1-expected.json").read_text())
+    assert model.sample("The ", length=40, temperature=0) == expected["greedy"]
+    assert model.evaluate("The keeper was sent.").loss == pytest.approx(expected["loss"], abs=1e-5)
+
+
+def test_a_run_of_format_1_resumes():
+    shutil.copytree(FIXTURES / "format-1-run", "run")
+    run = charrnn.train(out="run", resume=True, quiet=True)
+    expected = json.loads((FIXTURES / "format-1-expected.json").read_text())
+    assert (run.steps, run.val_loss) == (60, pytest.approx(expected["resumed_loss"], abs=2e-3))
+    assert next(charrnn.load(run).samples()).new is not None

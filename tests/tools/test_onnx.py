@@ -1,0 +1,35 @@
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import charrnn
+from charrnn.inference.network import NumpyNetwork
+from tests.helpers import CELLS, random_weights, saved
+
+
+@pytest.mark.parametrize("layers", [1, 3])
+@pytest.mark.parametrize("cell", CELLS)
+def test_onnx_runtime_agrees_for_any_batch_and_length(cell, layers):
+    weights = random_weights(cell, layers, items=True)
+    path = charrnn.load(saved(weights)).export("model.onnx")
+    onnx.checker.check_model(path, full_check=True)
+    session, network = onnxruntime.InferenceSession(path), NumpyNetwork(weights)
+    assert json.loads(session.get_modelmeta().custom_metadata_map["vocab"]) == [
+        None,
+        None,
+        *"abcdef",
+    ]
+
+    names = "hc" if cell == "lstm" else "h"
+    for rows in 1, 4:
+        ours, theirs = None, [np.zeros((layers, rows, 5), np.float32) for _ in names]
+        for length in 7, 1:
+            ids = np.random.default_rng(0).integers(8, size=(length, rows))
+            feed = {"ids": ids, **dict(zip(names, theirs, strict=True))}
+            logits, *theirs = session.run(["logits", *(f"{name}_out" for name in names)], feed)
+            for time in range(length):
+                expected, ours = network.step(ids[time], ours)
+                np.testing.assert_allclose(logits[time], expected, atol=1e-4, rtol=0)

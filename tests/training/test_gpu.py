@@ -1,0 +1,66 @@
+"""Skipped without a GPU. `python -m benchmarks --gpu` runs these and then times it."""
+
+import json
+import subprocess
+import sys
+from itertools import islice
+
+import pytest
+import torch
+
+import charrnn
+from tests.helpers import CELLS, LIST, PROSE
+from tests.training.test_learning import session_of
+
+GPU = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
+pytestmark = pytest.mark.skipif(not GPU, reason="no GPU")
+cuda_only = pytest.mark.skipif(GPU != "cuda", reason="no CUDA")
+SMALL = {"hidden_size": 128, "batch_size": 8, "seq_len": 16, "quiet": True}
+
+
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("data", [{"data": PROSE}, {"data": LIST, "lines": True}])
+def test_a_gpu_learns_samples_and_scores_as_the_cpu_does(cell, data):
+    run = charrnn.train(**data, cell=cell, steps=150, device=GPU, **SMALL)
+    assert run.val_loss < 2.8
+    on_gpu, on_cpu = charrnn.load(run, device=GPU), charrnn.load(run)
+    assert on_gpu.evaluate("the water").loss == pytest.approx(
+        on_cpu.evaluate("the water").loss, 1e-2
+    )
+    assert len(list(on_gpu.samples(count=3))) == 3 and on_gpu.sample()
+
+
+def test_a_run_moves_between_the_gpu_and_the_cpu():
+    losses = [
+        charrnn.train(PROSE, out="run", resume=True, steps=steps, device=device, **SMALL).val_loss
+        for steps, device in [(20, GPU), (60, "cpu"), (150, GPU)]
+    ]
+    assert losses[0] > losses[1] > losses[2]
+
+
+@cuda_only
+@pytest.mark.parametrize("data", [{"data": PROSE}, {"data": LIST, "lines": True}])
+def test_the_step_never_waits_for_the_gpu(data):
+    session = session_of(**data, device="cuda", dropout=0.1)
+    batches = list(islice(session.batches.starting_at(0), 5))
+    session.trainer.step(batches[0], 0, 0.01)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        for step, batch in enumerate(batches[1:], 1):
+            session.trainer.step(batch, step, 0.01)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert session.trainer.take_means()[2] > 0
+
+
+@cuda_only
+def test_running_out_of_gpu_memory_names_the_setting():
+    with pytest.raises(charrnn.CharRNNError, match="--batch-size"):
+        charrnn.train("python", device="cuda", hidden_size=4096, batch_size=2048, seq_len=1024)
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+def test_two_gpus_through_nccl():
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    command = [*launch, "-m", "charrnn", "train", PROSE, "--steps", "150", "--json"]
+    assert json.loads(subprocess.check_output(command, timeout=300))["val_loss"] < 2.8
