@@ -102,7 +102,7 @@ def _print_as_drawn(prime: str, chars: Iterator[str]) -> None:
     pending, flushed_at = [prime], 0.0
     for char in chars:
         pending.append(char)
-        if time.monotonic() - flushed_at > 0.02:  # a write for each character would halve the speed
+        if time.monotonic() - flushed_at > 0.02:  # a write for each character is slow
             terminal.write("".join(pending))
             sys.stdout.flush()
             pending, flushed_at = [], time.monotonic()

@@ -1,6 +1,7 @@
 """Keep a sample to a regular expression, by asking which characters leave a match possible."""
 
 import time
+from functools import cached_property
 
 import numpy as np
 import regex
@@ -16,6 +17,7 @@ _SECONDS = 3.0
 _SECONDS_PER_CHAR = 0.002
 _SECONDS_PER_TEST = 0.000_02
 
+_SYNTAX = ".^$*+?|(){}[]"
 _TOKENS = regex.compile(
     r"\\[pPN]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|[^]\\])*+\]|\{(?P<repeats>[\d\s]++)(?:,[\d\s]*+)?\}|.",
     regex.DOTALL,
@@ -58,6 +60,25 @@ class Pattern:
         ends = range(len(text), max(shortest, 1) - 1, -1)
         return next((text[:end] for end in ends if self.matches(text[:end])), None)
 
+    def completed(self, prime: str, new_text: str, room: int) -> str | None:
+        """The text with a piece of the pattern's own spelling added, if that makes it match."""
+        endings = (ending for ending in self._endings if len(ending) <= room)
+        texts = (prime + new_text[: room - len(ending)] + ending for ending in endings)
+        return next(filter(self.matches, texts), None)
+
+    @cached_property
+    def _endings(self) -> list[str]:
+        runs = [""]
+        for token in _TOKENS.finditer(self.source):
+            char = token[0][-1]
+            literal = token[0] == "\\" + char if char in _SYNTAX else token[0] == char
+            if literal and char in self._vocabulary.ids:
+                runs[-1] += char
+            else:
+                runs.append("")
+        endings = dict.fromkeys(run[start:] for run in runs for start in range(len(run)))
+        return sorted(endings, key=len)
+
     def allows(self, text: str, id: int) -> bool:
         if self._vocabulary.items and id == END:
             return self.matches(text)
@@ -89,7 +110,7 @@ class Pattern:
 
     def impossible(self) -> InputError:
         literals = [token[0] for token in _TOKENS.finditer(self.source) if len(token[0]) == 1]
-        known = {*self._vocabulary.chars, *".^$*+?|(){}[]:=!<>"}
+        known = {*self._vocabulary.chars, *_SYNTAX, *":=!<>"}
         missing = "".join(dict.fromkeys(char for char in literals if char not in known))
         cause = (
             f"The model never saw {missing!r}."

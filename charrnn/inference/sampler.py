@@ -62,7 +62,7 @@ class Sampler:
 
         self._wasted = 0  # characters drawn since a sample was last accepted
         self._patience = _PATIENCE / (weights.architecture.parameters + 200_000)
-        self._insist = False
+        self._insist = False  # set once the model has failed to match a pattern of its own accord
 
         self._state = None
         for id in context:
@@ -113,7 +113,7 @@ class Sampler:
                 if not wanted:
                     return
             if self._wasted > self._patience and rejected >= 10:
-                if self._insist or not (self._pattern and self._items):
+                if self._insist or not self._pattern:
                     raise self._give_up(self._request.count - wanted)
                 self._insist, self._wasted, rejected = True, 0, 0
 
@@ -160,23 +160,28 @@ class Sampler:
         ids, tests_before = [], self._pattern.tests
         for row_logits, row_noise, new_text in zip(logits, noise, written, strict=True):
             text = self.prime + new_text
-            # Forcing a finished item to go on gives gibberish, so at first it is drawn again.
             wants_to_end = self._items and (row_logits + row_noise).argmax() == END
-            if wants_to_end and not self._insist and not self._pattern.matches(text):
-                ids.append(_DEAD_END)
-                continue
+            if wants_to_end and not self._pattern.matches(text):
+                if not self._insist:  # forcing it on gives gibberish, so first draw it again
+                    ids.append(_DEAD_END)
+                    continue
+                if self._pattern.completed(self.prime, new_text, self._length):
+                    ids.append(END)
+                    continue
             if self._filters:
                 row_logits = self._pattern.keep_likeliest(text, row_logits, *self._likeliest)
             ids.append(self._pattern.choose(text, row_logits + row_noise) or _DEAD_END)
-        self._wasted += (self._pattern.tests - tests_before) // 8
+        self._wasted += (self._pattern.tests - tests_before) // 2
         return ids
 
     def _finish(self, new_text: str) -> str | None:
-        text = self.prime + new_text
-        if self._items:
-            acceptable = text.strip() and (not self._pattern or self._pattern.matches(text))
-            return text if acceptable else None
-        return self._pattern.longest_match(text, len(self.prime)) if self._pattern else text
+        text: str | None = self.prime + new_text
+        if self._pattern:
+            shortest = len(self.prime) + len(new_text) * self._items  # an item is never cut
+            text = self._pattern.longest_match(self.prime + new_text, shortest)
+            if text is None and self._insist:
+                text = self._pattern.completed(self.prime, new_text, self._length)
+        return None if self._items and not (text and text.strip()) else text
 
     def _judge(self, texts: list[str | None], given: set[int]) -> Iterator[Sample | None]:
         if self._seen is None:

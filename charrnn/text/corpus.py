@@ -183,7 +183,7 @@ def _advice(
 
 
 def _looks_like_a_list(text: str) -> bool:
-    """Short lines that are seldom indented, blank or punctuated at the end, unlike verse or code."""
+    """Short lines, seldom indented, blank or punctuated at the end as verse and code are."""
     lines = text.strip().split("\n")
     plain = sum(
         len(line) < 45 and line[:1].isalnum() and line.rstrip()[-1].isalnum() for line in lines

@@ -49,8 +49,8 @@ def _dialect(sample: str) -> dict[str, Any]:
     import clevercsv  # slow to import, and seldom needed
 
     found = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
-    delimiter = (found and found.delimiter) or ","
-    quotes_are_text = delimiter == "\t" and '"' in sample and found.quotechar != '"'
+    delimiter, quote = (found.delimiter or ",", found.quotechar) if found else (",", '"')
+    quotes_are_text = delimiter == "\t" and '"' in sample and quote != '"'
     quoting = csv.QUOTE_NONE if quotes_are_text else csv.QUOTE_MINIMAL
     return {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": True}
 

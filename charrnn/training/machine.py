@@ -132,7 +132,8 @@ def _choose_device(name: str) -> torch.device:
         )
     if device.type == "cuda" and device.index >= (found := torch.cuda.device_count()):
         raise InputError(
-            f"There is no {device}: torch finds {found} GPUs. Check the driver, or give --device cpu."
+            f"There is no {device}: torch finds {found} GPUs. "
+            "Check the driver, or give --device cpu."
         )
     if device.type == "mps" and not torch.backends.mps.is_available():
         raise InputError("There is no mps device: it needs an Apple GPU. Give --device cpu.")

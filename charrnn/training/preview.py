@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+import numpy as np
+
 from charrnn.inference.network import NumpyNetwork
 from charrnn.inference.request import Request
 from charrnn.inference.sampler import Sampler
@@ -11,6 +13,7 @@ from charrnn.weights import Weights
 _CHARS = 200
 
 
+@np.errstate(all="ignore")  # the weights of a run that is diverging overflow
 def preview(weights: Weights, seed: int) -> str:
     sampler = Sampler(NumpyNetwork(weights), weights, Request(seed=seed))
     texts = ["".join(islice(sampler.characters(), _CHARS))]

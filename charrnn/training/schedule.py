@@ -69,6 +69,6 @@ def validation_is_due(position: Position, budget: Budget, val_chars: int) -> boo
     step, step_chars = position.step, position.chars / position.step
     total_steps = step / max(budget.spent(position), 1e-9)
     wanted = min(0.3 * step, total_steps / 10, 30_000_000 / step_chars)
-    affordable = max(10, 8 * max(val_chars, 1000) / step_chars)  # a few percent of the time
+    affordable = max(10, 8 * val_chars / step_chars)  # a few percent of the time
     last_is_near = total_steps - step < affordable / 3
     return step - position.validated_step >= max(wanted, affordable) and not last_is_near

@@ -1,12 +1,17 @@
 """The processes that torchrun started, or a team of one. Rank 0 leads: it writes and prints."""
 
 import os
+import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
 import torch
 import torch.distributed as dist
+from torch.distributed import PrefixStore, Store  # type: ignore[attr-defined]
+from torch.distributed.rendezvous import rendezvous
 
 from charrnn.errors import CharRNNError, InputError
 
@@ -65,9 +70,9 @@ def join_team() -> Iterator[Team]:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
         yield Team()
         return
-    store, rank, size = next(dist.rendezvous("env://"))
-    # torchrun's store outlives a restart, and still holds the addresses of the dead workers.
-    store = dist.PrefixStore(_agree_on_attempt(store, rank), store)
+    import_module("torch._dynamo")  # DistributedDataParallel would, on the clock of --time
+    store, rank, size = next(rendezvous("env://"))
+    store = PrefixStore(_name_this_attempt(store, rank, size), store)
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
     try:
         yield Team(rank, size)
@@ -82,5 +87,23 @@ def join_team() -> Iterator[Team]:
         dist.destroy_process_group()
 
 
-def _agree_on_attempt(store: dist.Store, rank: int) -> str:
-    return f"charrnn/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}"
+def _name_this_attempt(store: Store, rank: int, size: int) -> str:
+    """torchrun's store outlives a restart, with the dead workers' addresses still in it.
+
+    So each attempt needs keys of its own, and machines need not agree on the count of restarts.
+    Each follower asks under a new name, and the leader answers until all have heard.
+    """
+    name = f"charrnn/{uuid.uuid4()}"
+    if rank:
+        store.set(f"charrnn/asks/{rank}", name)
+        name = store.get(name).decode()
+        store.add(f"{name}/heard", 1)
+        return name
+    deadline = time.monotonic() + store.timeout.total_seconds()
+    while store.add(f"{name}/heard", 0) < size - 1:
+        if time.monotonic() > deadline:
+            raise CharRNNError("Some of torchrun's processes never joined. See their output.")
+        for follower in range(1, size):
+            store.set(store.get(f"charrnn/asks/{follower}").decode(), name)
+        time.sleep(0.02)
+    return name

@@ -1,0 +1,1 @@
+"""Speed, memory and quality, measured beside baselines. Run `python -m benchmarks --help`."""

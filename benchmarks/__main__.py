@@ -1,0 +1,36 @@
+"""Run charrnn beside its baselines, and print a table. Keep the machine otherwise idle."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import gpu, quality, robustness, speed
+from benchmarks.bench import Bench
+
+SECTIONS = {
+    section.__name__: section
+    for section in [
+        *(quality.classic, quality.targets, quality.budgets, quality.memory),
+        *(speed.step, speed.busy, speed.sampling, speed.commands, speed.features),
+        *(robustness.scale, robustness.kills),
+    ]
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default all")
+parser.add_argument("--corpora", type=Path, help="a folder of corpora; the catalogue's are fetched")
+parser.add_argument("--seeds", type=int, default=3, help="figures are medians over these")
+parser.add_argument("--baseline-seeds", type=int, default=3, help="for the classic recipe")
+parser.add_argument("--plot", type=Path, default=Path("loss-against-time.svg"))
+parser.add_argument("--gpu", action="store_true", help="run the GPU tests and benchmarks instead")
+options = parser.parse_args()
+if unknown := set(options.sections) - SECTIONS.keys():
+    parser.error(f"no such section: {', '.join(unknown)}")
+
+with tempfile.TemporaryDirectory() as scratch:
+    bench = Bench(
+        Path(scratch), options.corpora, options.seeds, options.baseline_seeds, options.plot
+    )
+    print("| measure | charrnn | baseline | target | met |\n| --- | --- | --- | --- | --- |")
+    for section in [gpu.gpu] if options.gpu else map(SECTIONS.get, options.sections or SECTIONS):
+        section(bench)

@@ -1,0 +1,224 @@
+"""Characters a second, and whole commands."""
+
+import json
+import subprocess
+import sys
+from collections import deque
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import charrnn
+from benchmarks import baselines
+from benchmarks.bench import AVX2, BASELINE, CHARRNN, Bench, in_turns, row, run, seconds
+from charrnn.config import parse
+from charrnn.store.model_file import read_model
+from charrnn.training.machine import choose_machine
+from charrnn.training.network import Network
+from charrnn.training.session import prepare
+from charrnn.training.team import Team
+
+
+def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, width: int = 32):
+    """Ours and stock's, on the same batch. Forty steps hold all the optimiser's periodic work."""
+    sizes = {"hidden_size": units, "embedding_size": 64, "batch_size": rows, "seq_len": width}
+    settings = parse({"data": "python", "cell": cell, "device": device, "quiet": True, **sizes})
+    machine = choose_machine(settings)
+    with machine.in_use():
+        session = prepare(settings, None, None, machine, Team())
+        batches = enumerate(session.batches.starting_at(0), start=21)
+        ours = (session.trainer.step(batch, number, 0.003) for number, batch in batches)
+        stock = baselines.Stock(len(session.corpus.vocabulary), units, cell).to(machine.device)
+        theirs = baselines.training_steps(stock, machine.ids(session.corpus.train.ids), rows, width)
+
+        def speed(steps) -> float:
+            took = seconds(lambda: (deque(islice(steps, 40), 0), machine.wait()))
+            return 40 * rows * width / took
+
+        next(ours), next(theirs)
+        return in_turns(partial(speed, ours), partial(speed, theirs), rounds=3)
+
+
+def step(bench: Bench) -> None:
+    native = choose_machine(parse({"device": "cpu"})).precision == "bf16"
+    cases = [(cell, 256, "AVX2", 1) for cell in ("lstm", "gru", "rnn")]
+    cases += [("lstm", 256, "bf16", 2), ("gru", 256, "bf16", 1), ("rnn", 256, "bf16", 1)] * native
+    for cell, units, mode, target in cases:
+        code = f"from benchmarks.speed import step_speeds; print(step_speeds({cell!r}, {units}))"
+        printed, _ = run(sys.executable, "-c", code, env=AVX2 if mode == "AVX2" else None)
+        compare(f"training step, {cell} 2×{units}, {mode}", *json.loads(printed), target)
+
+
+def compare(measure: str, ours: float, theirs: float, target: float) -> None:
+    result = f"{ours / theirs:.2f}× ({ours:,.0f} chars/s)"
+    row(measure, result, f"{theirs:,.0f} chars/s", f"{target}×", ours >= target * theirs)
+
+
+def busy(bench: Bench) -> None:
+    flags = bench.corpus("tinyshakespeare"), "--steps", 800, "--hidden-size", 128
+
+    def speed(with_rival: bool) -> float:
+        rival = subprocess.Popen([sys.executable, "-c", f"while {with_rival}: pass"])
+        try:
+            return bench.train(*flags)["chars_per_second"]
+        finally:
+            rival.kill()
+            rival.wait()
+
+    speeds = in_turns(partial(speed, True), partial(speed, False), rounds=bench.seeds)
+    compare("training with one core busy, against idle", *speeds, 0.4)
+
+
+@cache
+def _trained(data: str, out: Path, **settings) -> Path:
+    return charrnn.train(data, out=out, device="cpu", quiet=True, **settings).path
+
+
+def _prose_model(bench: Bench, units: int) -> Path:
+    out = bench.scratch / f"prose-{units}"
+    return _trained(bench.corpus("tinyshakespeare"), out, hidden_size=units, steps=300)
+
+
+def _names_model(bench: Bench) -> Path:
+    return _trained(bench.corpus("names"), bench.scratch / "names", lines=True, steps=600)
+
+
+def sampling(bench: Bench) -> None:
+    for units in 128, 256:
+        model = charrnn.load(_prose_model(bench, units))
+        stock, onnx = baselines.Stock(65, units), model.export(bench.scratch / "model.onnx")
+
+        def ours(model=model) -> float:
+            return 4000 / seconds(lambda: model.sample(length=4000))
+
+        measures = [partial(_torch_loop, stock, threads) for threads in (1, 2)]
+        measures += [partial(_onnx_loop, onnx, units, threads) for threads in (1, 2)]
+        speed, *theirs = in_turns(ours, *measures)
+        compare(f"sampling, 2×{units}, against a PyTorch loop", speed, max(theirs[:2]), 10)
+        compare(f"sampling, 2×{units}, against ONNX Runtime", speed, max(theirs[2:]), 1)
+
+
+def _torch_loop(network: baselines.Stock, threads: int) -> float:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    took = seconds(lambda: baselines.sample(network, 500))
+    torch.set_num_threads(before)
+    return 500 / took
+
+
+def _onnx_loop(file: Path, units: int, threads: int) -> float:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session, rng = onnxruntime.InferenceSession(file, options), np.random.default_rng(0)
+
+    def write() -> None:
+        id, h, c = 1, *np.zeros((2, 2, 1, units), np.float32)
+        for _ in range(2000):
+            logits, h, c = session.run(None, {"ids": np.array([[id]]), "h": h, "c": c})
+            cumulative = np.exp((logits[0, 0] - logits.max()) / 0.8).cumsum()
+            id = cumulative.searchsorted(rng.random() * cumulative[-1] * 0.9999)
+
+    return 2000 / seconds(write)
+
+
+def _wall(*command: object):
+    return lambda: run(*command)[1]
+
+
+def commands(bench: Bench) -> None:
+    text, file = (
+        Path(bench.corpus("tinyshakespeare")).read_text()[:1_000_000],
+        bench.scratch / "1mb",
+    )
+    file.write_text(text)
+    for units in 128, 256:
+        model, stock = _prose_model(bench, units), bench.scratch / "stock.pt"
+        chars = charrnn.load(model).info.vocab
+        weights = baselines.Stock(len(chars), units).state_dict()
+        torch.save({"chars": chars, "units": units, "weights": weights}, stock)
+
+        scripts = [_wall(*BASELINE, "sample", stock, 2000, threads) for threads in (1, 2)]
+        ours, *theirs = in_turns(
+            _wall(*CHARRNN, "sample", model, "--length", 2000), *scripts, rounds=3
+        )
+        _compare_times(f"`sample`, 2,000 characters, 2×{units}", ours, min(theirs), 5)
+        stock_pass = _wall(*BASELINE, "score", stock, file, torch.get_num_threads())
+        times = in_turns(_wall(*CHARRNN, "eval", model, file), stock_pass, rounds=3)
+        _compare_times(f"`eval`, 1 MB, 2×{units}", *times, 1)
+
+    model = _prose_model(bench, 128)
+    gap = abs(charrnn.load(model).evaluate(text).loss - _unbroken_loss(model, text))
+    row("`eval`, 1 MB, against one unbroken pass", f"{gap:.6f} apart", "", "0.001", gap <= 0.001)
+    (took,) = in_turns(_wall(*CHARRNN, "sample", _names_model(bench), "-n", 10_000), rounds=3)
+    row("`sample`, 10,000 names", f"{took:.2f} s", "", "2 s", took <= 2)
+
+
+def _compare_times(measure: str, ours: float, theirs: float, target: float) -> None:
+    result = f"{theirs / ours:.2f}× ({ours:.2f} s)"
+    row(measure, result, f"{theirs:.2f} s", f"{target}×", theirs >= target * ours)
+
+
+@torch.no_grad()
+def _unbroken_loss(folder: Path, text: str) -> float:
+    weights, _ = read_model(folder / "best.safetensors")
+    ids = torch.tensor(weights.vocabulary.encode(text).astype(np.int64))
+    network, total, state = Network(weights), 0.0, None
+    for inputs, targets in zip(ids[:-1].split(4096), ids[1:].split(4096), strict=True):
+        logits, state = network(inputs[None], state)
+        total += torch.nn.functional.cross_entropy(logits, targets, reduction="sum").item()
+    return total / (len(ids) - 1)
+
+
+def features(bench: Bench) -> None:
+    """Whole commands with no baseline."""
+    prose, names, page = _prose_model(bench, 256), _names_model(bench), bench.scratch / "page.html"
+    text = Path(bench.corpus("tinyshakespeare")).read_text()
+    (bench.scratch / "prime").write_text(text[:20_000])
+    cases = {
+        "`info`": (None, "info", prose),
+        "`sample --prime ROMEO:`": (0.5, "sample", prose, "--prime", "ROMEO:"),
+        "`sample --prime-file`, 20 KB": (
+            None,
+            "sample",
+            prose,
+            "--prime-file",
+            bench.scratch / "prime",
+        ),
+        "`sample`, 100 texts": (None, "sample", prose, "-n", 100),
+        "`sample --pattern`, 1,000 new names": (
+            *(None, "sample", names, "-n", 1000, "--pattern", "ma.{3,5}", "--new-only"),
+        ),
+        "`eval --each`, 32,033 names": (None, "eval", names, bench.corpus("names"), "--each"),
+        "`export` to ONNX": (None, "export", prose, "--out", bench.scratch / "model.onnx"),
+        "`inspect`, 2,000 characters": (5, "inspect", prose, "--text", text[:2000], "--out", page),
+    }
+    if tang := bench.corpus("tang"):
+        poems = _trained(tang, bench.scratch / "poems", field="paragraphs", steps=150)
+        quatrain = r"(\p{Han}{5}，\p{Han}{5}。\n?){2}"
+        cases["20 quatrains by `--pattern`"] = 2, "sample", poems, "-n", 20, "--pattern", quatrain
+    for measure, (limit, *command) in cases.items():
+        (took,) = in_turns(_wall(*CHARRNN, *command), rounds=3)
+        row(measure, f"{took:.2f} s", "", f"{limit} s" if limit else "", limit and took <= limit)
+    size = page.stat().st_size / 1e6
+    row("that `inspect` page", f"{size:.1f} MB", "", "10 MB", size <= 10)
+    speed = _page_speed(charrnn.load(prose).export(page))
+    row("the exported page, 2×256, Chromium", f"{speed:,.0f} chars/s", "", "1,000", speed >= 1000)
+
+
+def _page_speed(file: Path) -> float:
+    from shutil import which
+
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=which("chromium")).new_page()
+        page.goto(file.as_uri())
+        page.get_by_text("Done.", exact=True).wait_for()
+        page.fill("#length", "8000")
+        done = page.locator("#stop:disabled")
+        return 8000 / seconds(lambda: (page.click("#write"), done.wait_for()))
