@@ -17,6 +17,8 @@ class NumpyNetwork:
         self.units = architecture.hidden_size
         cell = CELLS[architecture.cell]
         self.cells = [cell(*weights.layer(index)) for index in range(architecture.layers)]
+        for each in self.cells:
+            each.W_x, each.W_h = _aligned(each.W_x), _aligned(each.W_h)
 
         # The first layer's input is one of a few characters, so its `from_x` can be looked up.
         self.table = arrays["embedding.weight"] @ self.cells[0].W_x + self.cells[0].b
@@ -46,9 +48,8 @@ class NumpyNetwork:
 
     def logits(self, x: Floats) -> Floats:
         mean = x.dot(self._averager)  # on so few numbers, far quicker than x.mean()
-        centred = x.T - mean
-        deviation = (self._averager.dot(centred * centred) + NORM_EPSILON) ** 0.5
-        logits = (centred / deviation).T.dot(self.head)
+        variance = abs((x * x).dot(self._averager) - mean * mean)
+        logits = (x.dot(self.head).T / (variance + NORM_EPSILON) ** 0.5).T
         logits += self.head_bias
         return logits
 
@@ -77,3 +78,11 @@ class NumpyNetwork:
 
     def select(self, state: States, rows: Ids) -> States:
         return [tuple(part.reshape(-1, self.units)[rows] for part in layer) for layer in state]
+
+
+def _aligned(matrix: Floats) -> Floats:
+    """A copy that starts on a cache line, which makes a product with one vector faster."""
+    buffer = np.empty(matrix.size + 16, np.float32)
+    copy = buffer[-buffer.ctypes.data % 64 // 4 :][: matrix.size].reshape(matrix.shape)
+    copy[:] = matrix
+    return copy

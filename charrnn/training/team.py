@@ -1,8 +1,10 @@
 """The processes that torchrun started, or a team of one. Rank 0 leads: it writes and prints."""
 
+import gc
 import os
 import time
 import uuid
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -12,6 +14,7 @@ import torch
 import torch.distributed as dist
 from torch.distributed import PrefixStore, Store  # type: ignore[attr-defined]
 from torch.distributed.rendezvous import rendezvous
+from torch.nn.parallel import DistributedDataParallel
 
 from charrnn.errors import CharRNNError, InputError
 
@@ -21,6 +24,7 @@ T = TypeVar("T")
 class Team:
     def __init__(self, rank: int = 0, size: int = 1) -> None:
         self.rank, self.size, self.leads = rank, size, rank == 0
+        self.wrappers: list[torch.nn.Module] = []
 
     def gather(self, value: T) -> list[T]:
         if self.size == 1:
@@ -62,7 +66,8 @@ class Team:
         if device.type == "mps":
             raise InputError("Several processes cannot share mps. Give --device cpu.")
         group = dist.new_group(backend="nccl") if device.type == "cuda" else None
-        return torch.nn.parallel.DistributedDataParallel(network, process_group=group)
+        self.wrappers.append(DistributedDataParallel(network, process_group=group))
+        return weakref.proxy(self.wrappers[-1])
 
 
 @contextmanager
@@ -74,8 +79,9 @@ def join_team() -> Iterator[Team]:
     store, rank, size = next(rendezvous("env://"))
     store = PrefixStore(_name_this_attempt(store, rank, size), store)
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
+    team = Team(rank, size)
     try:
-        yield Team(rank, size)
+        yield team
     except RuntimeError as error:
         if not isinstance(error, dist.DistError) and "gloo" not in str(error).lower():
             raise
@@ -84,6 +90,9 @@ def join_team() -> Iterator[Team]:
             "Run the same command with --resume to go on from the last checkpoint."
         ) from None
     finally:
+        # A wrapper that outlives its group can deadlock with gloo's threads as it is freed.
+        team.wrappers.clear()
+        gc.collect()
         dist.destroy_process_group()
 
 
