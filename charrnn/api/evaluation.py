@@ -12,7 +12,7 @@ from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
 from charrnn.inference.request import check_count
 from charrnn.inference.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
-from charrnn.text.decoding import clean, read_chunks, read_lines
+from charrnn.text.decoding import clean, read_chunks, read_lines, tidy_item
 from charrnn.text.reader import Reader
 from charrnn.text.sources import Source
 from charrnn.text.tape import Tape, in_groups
@@ -108,7 +108,7 @@ class Evaluator:
         else:
             pieces = (line for source in sources for line in read_lines(source, reader.encoding))
         strip = self._reads_items(reader, sources)
-        return (piece.strip() if strip else piece for piece in pieces if piece.strip())
+        return (tidy_item(piece) if strip else piece for piece in pieces if piece.strip())
 
     def _record(self, pieces: list[str]) -> Tape:
         tape = Tape()

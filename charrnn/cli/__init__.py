@@ -4,9 +4,10 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperArgument, TyperCommand
 
 from charrnn.cli import terminal
 
@@ -32,6 +33,22 @@ def _root(
     """
 
 
+class _CommandWithGroups(TyperCommand):
+    """Typer heads its groups of options only when Rich draws the help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                group = getattr(parameter, "rich_help_panel", None)
+                if isinstance(parameter, TyperArgument):
+                    group, record = "Arguments", (parameter.metavar or "", parameter.help or "")
+                groups.setdefault(group or "Options", []).append(record)
+        for group, records in groups.items():
+            with formatter.section(group):
+                formatter.write_dl(records)
+
+
 def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
@@ -43,7 +60,7 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     app.callback()(_root)
     for name in commands:
         command = import_module(f"charrnn.cli.{name}").command
-        app.command(name)(terminal.reporting_errors(command))
+        app.command(name, cls=_CommandWithGroups)(terminal.reporting_errors(command))
     return app
 
 

@@ -44,6 +44,7 @@ def _parameter(name: str) -> inspect.Parameter:
         metavar=extra["metavar"] or None,
         help=f"{field.description}{'' if kind is bool else default}",
         show_default=False,
+        rich_help_panel=extra["group"],
     )
     return inspect.Parameter(
         name,

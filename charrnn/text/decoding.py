@@ -18,6 +18,11 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def tidy_item(item: str) -> str:
+    """No spaces around it, and plain ones for the no-break spaces that web pages leave."""
+    return item.strip().replace("\u00a0", " ")
+
+
 def read_chunks(source: Source, encoding: str | None) -> Iterator[str]:
     held = ""
     for chunk in _decode(source, encoding):

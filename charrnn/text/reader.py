@@ -7,7 +7,7 @@ from dataclasses import field as dataclass_field
 
 from charrnn.errors import InputError
 from charrnn.text import sources, tables
-from charrnn.text.decoding import check_item_length, read_chunks, read_lines
+from charrnn.text.decoding import check_item_length, read_chunks, read_lines, tidy_item
 from charrnn.text.sources import Source
 
 
@@ -43,7 +43,7 @@ class Reader:
             if structured and file.in_folder and file.format == "text":
                 self.skipped["files that are not tables or FASTA"] += 1
                 continue
-            for item in map(str.strip, self._raw_items(file)):
+            for item in map(tidy_item, self._raw_items(file)):
                 check_item_length(len(item), file)
                 if item:
                     yield item

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from charrnn.text.decoding import clean
+from charrnn.text.decoding import clean, tidy_item
 
 Hashes = NDArray[np.uint64]
 
@@ -18,7 +18,7 @@ def hash_items(items: Iterable[str]) -> Hashes:
 
 def hash_samples(texts: Iterable[str]) -> Hashes:
     """Hash samples as they would be read: a space or a loose accent makes no item new."""
-    return hash_items(clean(text).strip() for text in texts)
+    return hash_items(tidy_item(clean(text)) for text in texts)
 
 
 def among(hashes: Hashes, sorted_hashes: Hashes) -> NDArray[np.bool]:

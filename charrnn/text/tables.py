@@ -22,7 +22,7 @@ _SPACE = re.compile(r"\s*")
 def read_csv(source: Source, encoding: str | None, field: str | None) -> Iterator[str]:
     lines = (line + "\n" for line in read_lines(source, encoding))
     head = list(islice(lines, _HEAD_LINES))
-    dialect = _dialect("".join(head)[:20_000])
+    dialect = _dialect("".join(head)[:20_000].replace("\0", ""))
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ITEM_CHARS))
     rows = csv.reader(head, **dialect)
     try:

@@ -8,7 +8,7 @@ import numpy as np
 from charrnn.weights import Floats
 
 _EACH = 2
-_WEAKEST_CORRELATION = 0.3
+_WEAKEST_CORRELATION = 0.45
 
 
 def notable_units(chars: list[str], traces: dict[str, Floats]) -> list[dict[str, Any]]:

@@ -35,6 +35,8 @@ def with_separator(separator):
         "sep=;\n" + with_separator(";"),
         "\ufeff" + TABLE.replace("\n", "\r\n"),
         TABLE.replace("name", "NAME "),
+        TABLE.replace(" Ann", "\u00a0Ann"),
+        TABLE.replace(",c", ",c\0"),
         "Our members\n\n" + TABLE,
         "Name,,\n,,\n" + TABLE,
         "Name,members export\nDate,today\n" + TABLE,

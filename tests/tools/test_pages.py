@@ -65,7 +65,7 @@ def test_inspect_shows_the_true_values(visit, cell):
     for id in weights.vocabulary.encode(text[:4]):
         _, state, gates = network.advance(int(id), state)
 
-    page.select_option("#layer", index=1)
+    page.select_option("#layer", label="2")
     page.fill("#unit", "3")
     page.locator("#text span").nth(2).focus()
     page.keyboard.press("ArrowRight")

@@ -104,6 +104,7 @@ $("text").append(...spans);
 $("quantity").append(new Option("surprise"),
   ...quantities.map(([name, title]) => new Option(`${name}, the ${title}`, name)));
 for (let index = 0; index < data.layers; index++) $("layer").append(new Option(index + 1, index));
+$("layer").value = data.layers - 1; // the top layer tends to have the longest memories
 $("unit").max = data.units - 1;
 $("lesson").textContent = gradient;
 $("quantity").oninput = $("layer").oninput = $("unit").oninput = paint;
