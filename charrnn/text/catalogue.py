@@ -45,11 +45,13 @@ def _standard_library() -> list[Path]:
 def _download(name: str, entry: dict[str, Any]) -> Path:
     import pooch  # slow to import, and seldom needed
 
-    target = Path(os.environ.get("CHARRNN_CACHE") or pooch.os_cache("charrnn")) / entry["file"]
+    cache = Path(os.environ.get("CHARRNN_CACHE") or pooch.os_cache("charrnn")).expanduser()
+    target = cache / entry["file"]
     try:
-        pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", target.name, target.parent)
+        pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", target.name, cache)
     except (OSError, ValueError) as error:
         cause = type(error).__name__ if isinstance(error, OSError) else "its SHA-256 is wrong"
+        cause += "; the saved copy is not the right file" * target.exists()
         raise CharRNNError(
             f"Could not download {name} ({cause}).\nFetch {entry['url']} and save it as {target}"
         ) from None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
@@ -41,9 +41,13 @@ class Journal:
         with writing(folder.tensorboard):
             folder.tensorboard.mkdir(exist_ok=True)
             for path in folder.event_files():
-                path.unlink()
+                if path.stat().st_size:
+                    path.write_bytes(b"")  # a running TensorBoard stalls on a file that is gone
+                else:
+                    path.unlink()
         header = Event(wall_time=time.time(), file_version="brain.Event:2")
-        self._append_events([header, *map(_as_event, history)])
+        forget_the_past = Event(step=0, session_log=SessionLog(status=SessionLog.START))
+        self._append_events([header, forget_the_past, *map(_as_event, history)])
 
     def add(self, progress: Progress) -> None:
         _append(self._folder.metrics, _as_json(progress))

@@ -111,7 +111,7 @@ def choose_machine(settings: Settings) -> Machine:
     precision = available[0] if settings.precision == "auto" else settings.precision
     if precision not in available:
         raise InputError(
-            f"This {device.type} has no hardware for {precision}. "
+            f"{precision} has no fast path on this {device.type} device. "
             f"Give --precision {' or '.join(available)}."
         )
     threads = settings.threads or min(torch.get_num_threads(), _MOST_THREADS)
@@ -122,6 +122,8 @@ def _choose_device(name: str) -> torch.device:
     if name == "auto":
         has_mps = torch.backends.mps.is_available() and "WORLD_SIZE" not in os.environ
         name = "cuda" if torch.cuda.is_available() else "mps" if has_mps else "cpu"
+    if name.startswith("cuda:") and int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > 1:
+        raise InputError(f"Several processes cannot share {name}. Give --device cuda.")
     if name == "cuda":
         name += f":{os.environ.get('LOCAL_RANK', 0)}"
     device = torch.device(name)
@@ -143,7 +145,7 @@ def _choose_device(name: str) -> torch.device:
 def _precisions(device: torch.device) -> list[str]:
     """What the hardware runs natively, the fastest first."""
     if device.type == "cuda":
-        return ["fp16", "fp32"] + ["bf16"] * (torch.cuda.get_device_capability(device)[0] >= 8)
+        return ["fp16", "fp32"]  # asked for bf16, autocast would still run cuDNN's layers in fp16
     # The first test is of the processor; the second, of what oneDNN is allowed to use.
     native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
     return ["bf16", "fp32"] if native and torch.ops.mkldnn._is_mkldnn_bf16_supported() else ["fp32"]

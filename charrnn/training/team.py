@@ -65,7 +65,8 @@ class Team:
             return network
         if device.type == "mps":
             raise InputError("Several processes cannot share mps. Give --device cpu.")
-        group = dist.new_group(backend="nccl") if device.type == "cuda" else None
+        nccl = device.type == "cuda" and dist.is_nccl_available()
+        group = dist.new_group(backend="nccl") if nccl else None
         self.wrappers.append(DistributedDataParallel(network, process_group=group))
         return weakref.proxy(self.wrappers[-1])
 
@@ -86,8 +87,8 @@ def join_team() -> Iterator[Team]:
         if not isinstance(error, dist.DistError) and "gloo" not in str(error).lower():
             raise
         raise CharRNNError(
-            f"Rank {rank} lost touch with another process. "
-            "Run the same command with --resume to go on from the last checkpoint."
+            f"Rank {rank} lost touch with another process: {' '.join(str(error).split())[:200]}\n"
+            "If one was killed, --resume goes on from the last checkpoint."
         ) from None
     finally:
         # A wrapper that outlives its group can deadlock with gloo's threads as it is freed.

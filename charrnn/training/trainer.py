@@ -25,7 +25,7 @@ class Trainer:
         self.average = Network(weights).to(machine.device)  # the model that is scored and saved
         self.state: State | None = None
         self._parameters: list[Tensor] = list(self.network.parameters())
-        self._averages: list[Tensor] = [p.detach() for p in self.average.parameters()]
+        self._averages: list[Tensor] = list(self.average.parameters())
         self._shared_network = team.wrap(self.network, machine.device)
         self._optimizer = Optimizer(
             self.network, machine, recipe.weight_decay, team.copy_from_leader

@@ -18,16 +18,17 @@ def test_the_real_server_shows_the_curves_and_the_samples_as_text():
             address = f"http://127.0.0.1:{port}/data/plugin/{path}"
             return json.load(build_opener(ProxyHandler({})).open(address))
 
-    flags = ["--logdir", "runs", "--host", "127.0.0.1", "--port", str(port), "--load_fast", "false"]
-    with subprocess.Popen([sys.executable, "-m", "tensorboard.main", *flags]) as server:
+    def shows_every_step_once():
+        points = fetch(f"scalars/scalars?{where}chars_per_second") or []
+        return [step for _, step, _ in points] == [line["step"] for line in metrics(run)]
+
+    flags = f"--logdir runs --host 127.0.0.1 --port {port} --load_fast false --reload_interval 1"
+    where = "run=r/tensorboard&tag="
+    with subprocess.Popen([sys.executable, "-m", "tensorboard.main", *flags.split()]) as server:
         try:
-            where = "run=r/tensorboard&tag="
-            wait_for(
-                lambda: (
-                    len(fetch(f"scalars/scalars?{where}chars_per_second") or [])
-                    == len(metrics(run))
-                )
-            )
+            wait_for(shows_every_step_once)
+            charrnn.train(out=run, resume=True, steps=150)
+            wait_for(shows_every_step_once, seconds=30)
             tags = fetch("scalars/tags")["r/tensorboard"]
             shown = fetch(f"text/text?{where}sample")[-1]["text"]
         finally:

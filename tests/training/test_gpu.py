@@ -10,7 +10,7 @@ import torch
 
 import charrnn
 from tests.helpers import CELLS, LIST, PROSE
-from tests.training.test_learning import session_of
+from tests.training.test_learning import session_of, take_steps
 
 GPU = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
 pytestmark = pytest.mark.skipif(not GPU, reason="no GPU")
@@ -28,6 +28,16 @@ def test_a_gpu_learns_samples_and_scores_as_the_cpu_does(cell, data):
         on_cpu.evaluate("the water").loss, 1e-2
     )
     assert len(list(on_gpu.samples(count=3))) == 3 and on_gpu.sample()
+
+
+@pytest.mark.parametrize("cell", CELLS)
+def test_the_gradient_is_the_cpus(cell):
+    gradients = []
+    for device in GPU, "cpu":
+        session = session_of(cell=cell, device=device, precision="fp32", dropout=0)
+        take_steps(session, 1)
+        gradients.append(session.trainer.network.layers[0].bias_ih_l0.grad.cpu())
+    torch.testing.assert_close(*gradients, rtol=0.02, atol=1e-4)
 
 
 def test_a_run_moves_between_the_gpu_and_the_cpu():
@@ -55,8 +65,12 @@ def test_the_step_never_waits_for_the_gpu(data):
 
 @cuda_only
 def test_running_out_of_gpu_memory_names_the_setting():
-    with pytest.raises(charrnn.CharRNNError, match="--batch-size"):
-        charrnn.train("python", device="cuda", hidden_size=4096, batch_size=2048, seq_len=1024)
+    torch.cuda.set_per_process_memory_fraction(0.002)
+    try:
+        with pytest.raises(charrnn.CharRNNError, match="--batch-size"):
+            charrnn.train("python", device="cuda", hidden_size=1024, batch_size=512, seq_len=128)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
 
 
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")

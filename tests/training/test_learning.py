@@ -70,6 +70,14 @@ def test_clipping_bounds_the_norm():
     assert session.trainer.take_means()[1] > 0.05  # the norm is reported before clipping
 
 
+def test_averaging_survives_the_weights_moving_in_memory_as_cudnn_moves_them():
+    session = session_of()
+    weight = session.trainer.average.layers[0].weight_hh_l0
+    weight.data = weight.data.clone()
+    take_steps(session, 1)
+    assert torch.equal(weight, session.trainer.network.layers[0].weight_hh_l0)
+
+
 def test_one_seed_gives_one_model_however_often_it_validates():
     def model(**settings):
         return weights_of(charrnn.train(PROSE, steps=30, dropout=0.2, **TINY, **settings).path)
@@ -209,7 +217,7 @@ def test_a_device_or_precision_that_is_not_there_is_refused():
     flags = ["train", PROSE, "--device", "cpu", "--dry-run"]
     avx2 = {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert "cpu, fp32" in cli(*flags, env=avx2).stderr
-    assert "no hardware" in cli(*flags, "--precision", "bf16", env=avx2, status=2).stderr
+    assert "no fast path" in cli(*flags, "--precision", "bf16", env=avx2, status=2).stderr
     assert not Path("runs").exists()
 
 
