@@ -150,8 +150,6 @@ class Settings(pydantic.BaseModel):
             given = [flag(name) for name in rivals if _is_on(getattr(self, name))]
             if len(given) > 1:
                 raise ValueError(f"{' and '.join(given)} do not go together. Give one of them.")
-        if self.overwrite and not self.out:
-            raise ValueError("--overwrite needs --out, to say which run to replace.")
         if (self.batch_size or 1) * (self.seq_len or 1) > limits.MAX_STEP_CHARS:
             raise ValueError(
                 f"--batch-size times --seq-len is over the limit of {limits.MAX_STEP_CHARS:,}."

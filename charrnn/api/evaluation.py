@@ -1,7 +1,6 @@
 """From the text, items or files given to `Model.evaluate`, to scores."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,13 +11,14 @@ from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
 from charrnn.inference.request import check_count
 from charrnn.inference.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
+from charrnn.store.run_folder import PathLike
 from charrnn.text.decoding import clean, read_chunks, read_lines, tidy_item
 from charrnn.text.reader import Reader
 from charrnn.text.sources import Source
 from charrnn.text.tape import Tape, in_groups
 from charrnn.weights import Weights
 
-Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Files = PathLike | Sequence[PathLike]
 _READING = "lines", "field", "include", "encoding"
 _log = logging.getLogger("charrnn")
 

@@ -2,13 +2,13 @@
 
 import io
 import json
-import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from charrnn import torchrun
 from charrnn.errors import InputError
 from charrnn.store.atomic import writing
 from charrnn.store.run_folder import RunFolder
@@ -43,7 +43,7 @@ def piped_source(
             raise
     elif items is not None:
         stream, name = io.BytesIO(json.dumps(list_of_texts(items)).encode()), "items="
-    elif int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    elif torchrun.processes() > 1:
         raise InputError("Several processes cannot share standard input. Give a file.")
     elif sys.stdin is None or sys.stdin.isatty():
         raise InputError("- reads standard input, but nothing is piped in.")

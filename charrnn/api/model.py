@@ -1,6 +1,5 @@
 """`load`, and what a trained model can do."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,15 +12,13 @@ from charrnn.inference.network import NumpyNetwork
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, Request, SampleOptions
 from charrnn.inference.sampler import Sample, Sampler
 from charrnn.store.model_file import FORMAT, read_model
-from charrnn.store.run_folder import RunFolder, locate_model
+from charrnn.store.run_folder import PathLike, RunFolder, locate_model
 from charrnn.text.seen import Hashes
 from charrnn.weights import Weights
 
 if TYPE_CHECKING:
     from charrnn.api.evaluation import Evaluator
     from charrnn.inference.scorer import Score
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

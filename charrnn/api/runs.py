@@ -10,9 +10,8 @@ from charrnn.api.inputs import piped_source
 from charrnn.config import Settings, parse, read_config
 from charrnn.errors import InputError
 from charrnn.progress import Progress
+from charrnn.store.run_folder import PathLike
 from charrnn.text import catalogue, sources
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -104,8 +103,7 @@ def _with_paths_resolved(given: Settings) -> Settings:
     if given.init_from:
         paths["init_from"] = os.path.abspath(given.init_from)
     given = given.updated(paths)
-    for name in given.data:
-        if name.startswith(catalogue.PREFIX):
-            entry = catalogue.entry(name.removeprefix(catalogue.PREFIX))
-            given = parse(entry.get("settings", {})).updated(given.given())
+    if len(given.data) == 1 and given.data[0].startswith(catalogue.PREFIX):
+        entry = catalogue.entry(given.data[0].removeprefix(catalogue.PREFIX))
+        return parse(entry.get("settings", {})).updated(given.given())
     return given

@@ -68,4 +68,7 @@ def main() -> None:
     terminal.use_utf8()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     asked_for = [name for name in sys.argv[1:2] if name in COMMANDS]
-    build_app(asked_for or COMMANDS)(prog_name="charrnn")  # building all of them takes a while
+    try:
+        build_app(asked_for or COMMANDS)(prog_name="charrnn")  # building all of them takes a while
+    except KeyboardInterrupt:  # during the imports
+        sys.exit(130)

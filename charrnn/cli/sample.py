@@ -99,10 +99,11 @@ def _print_samples(
 
 
 def _print_as_drawn(prime: str, chars: Iterator[str]) -> None:
+    """In bursts, since a write for each character would be slow."""
     pending, flushed_at = [prime], 0.0
     for char in chars:
         pending.append(char)
-        if time.monotonic() - flushed_at > 0.02:  # a write for each character is slow
+        if time.monotonic() - flushed_at > 0.02:
             terminal.write("".join(pending))
             sys.stdout.flush()
             pending, flushed_at = [], time.monotonic()

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from charrnn import torchrun
 from charrnn.errors import CharRNNError, Interrupted
 from charrnn.printable import escape_controls
 
@@ -16,6 +17,8 @@ def use_utf8() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
 
 
 def typed(text: str) -> str:
@@ -47,7 +50,7 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             _leave(0)
         except Interrupted as stop:
-            _leave(stop.exit_status, str(stop))
+            _leave(stop.exit_status, str(stop) if torchrun.rank() == 0 else "")
         except CharRNNError as error:
             _leave(error.exit_status, f"Error: {error}")
         except KeyboardInterrupt:
@@ -65,7 +68,7 @@ def _leave(status: int, message: str = "") -> None:
         sys.stdout.flush()
     except OSError:  # or Python would try again as it exits, and complain
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    # Under torchrun, bad input and signals reach every process, and one message will do.
-    if message and (status == 1 or os.environ.get("LOCAL_RANK", "0") == "0"):
+    # Under torchrun, bad input reaches every process, and one message a machine will do.
+    if message and (status == 1 or torchrun.local_rank() == 0):
         notice(message)
     sys.exit(status)

@@ -1,8 +1,8 @@
-import os
 from typing import Annotated, Any
 
 import typer
 
+from charrnn import torchrun
 from charrnn.api.runs import train
 from charrnn.cli import terminal
 from charrnn.cli.settings import given, with_flags
@@ -38,5 +38,5 @@ def command(
         run = train(*data or [], config=config, **given(settings))
         names = "steps", "seconds", "chars_per_second", "val_loss"
         result = json_line({"run": str(run.path)} | {name: getattr(run, name) for name in names})
-    if (dry_run or json) and os.environ.get("RANK", "0") == "0":
+    if (dry_run or json) and torchrun.rank() == 0:
         terminal.write(result)

@@ -1,6 +1,6 @@
 """Write text: draw a character, feed it back, and repeat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -78,9 +78,8 @@ class Sampler:
 
     def characters(self) -> Iterator[str]:
         """One text, until it stops by itself. Plain vectors make this the quickest way."""
-        logits, state, tail = self._logits, self._state, ""
+        logits, state, written = self._logits, self._state, []
         step, symbols = self._engine.step, self._vocabulary.symbols
-        tail_length = max(map(len, self._stops), default=0)
         for noise in noise_stream(self._rng, len(symbols), self._request.temperature):
             logits[UNKNOWN] = -np.inf
             if self._filters:
@@ -89,8 +88,10 @@ class Sampler:
             if not char:
                 return
             yield char
-            if tail_length and (tail := (tail + char)[-tail_length:]).endswith(self._stops):
-                return
+            if self._stops:
+                written.append(char)
+                if self._has_stopped(written):
+                    return
             logits, state = step(id, state)
 
     def samples(self) -> Iterator[Sample]:
@@ -124,7 +125,8 @@ class Sampler:
 
     def _draw_batch(self, rows: int) -> list[str | None]:
         """Each row's text, or None if it ran too long or into a dead end."""
-        written, whole = [""] * rows, [not self._items] * rows
+        written: list[list[str]] = [[] for _ in range(rows)]
+        whole = [not self._items] * rows
         live = list(range(rows))
         state = self._engine.select(self._state, np.zeros(rows, int))
         logits = np.tile(self._logits, (rows, 1))
@@ -137,8 +139,8 @@ class Sampler:
                 if not symbols[id]:
                     whole[row] |= id == END
                 elif position < self._length:
-                    written[row] += symbols[id]
-                    if written[row].endswith(self._stops):
+                    written[row].append(symbols[id])
+                    if self._stops and self._has_stopped(written[row]):
                         whole[row] = True
                     else:
                         going.append(index)
@@ -147,9 +149,13 @@ class Sampler:
             if len(going) < len(live):
                 state, live = self._engine.select(state, np.array(going)), [live[i] for i in going]
             logits, state = self._engine.step(np.array(ids)[going], state)
-        return [self._finish(text) if ok else None for text, ok in zip(written, whole, strict=True)]
+        texts = map("".join, written)
+        return [self._finish(text) if ok else None for text, ok in zip(texts, whole, strict=True)]
 
-    def _choose(self, logits: Floats, written: list[str]) -> list[int]:
+    def _has_stopped(self, chars: Sequence[str]) -> bool:
+        return "".join(chars[-max(map(len, self._stops)) :]).endswith(self._stops)
+
+    def _choose(self, logits: Floats, written: list[list[str]]) -> list[int]:
         logits[:, UNKNOWN] = -np.inf
         noise = gumbel_noise(self._rng, logits.shape, self._request.temperature)
         if self._pattern is None:
@@ -158,7 +164,9 @@ class Sampler:
             return (logits + noise).argmax(axis=1).tolist()
 
         ids, tests_before = [], self._pattern.tests
-        for row_logits, row_noise, new_text in zip(logits, noise, written, strict=True):
+        for row_logits, row_noise, new_text in zip(
+            logits, noise, map("".join, written), strict=True
+        ):
             text = self.prime + new_text
             wants_to_end = self._items and (row_logits + row_noise).argmax() == END
             if wants_to_end and not self._pattern.matches(text):

@@ -20,6 +20,7 @@ from charrnn.weights import Architecture, Floats, Weights
 FORMAT = 1
 _HEADER_KEY = "charrnn"
 _TRAINING = "training/"
+_BAD_VALUES = ValueError, LookupError, TypeError, ArithmeticError, RecursionError
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
         raise
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError, RecursionError) as e:
+    except (safetensors.SafetensorError, *_BAD_VALUES) as e:
         raise ModelFileError(
             f"{path} is damaged, or is not a charrnn model ({str(e)[:100]}). Get a fresh copy."
         ) from None

@@ -12,11 +12,12 @@ from charrnn.errors import InputError, ModelFileError
 from charrnn.store.atomic import draft_of, write_atomically, writing
 from charrnn.text.seen import Hashes, hash_items
 
+PathLike = str | os.PathLike[str]
 RUNS = Path("runs")
 
 
 class RunFolder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self.best = self.path / "best.safetensors"
         self.last = self.path / "last.safetensors"
@@ -39,9 +40,6 @@ class RunFolder:
     @property
     def own_files(self) -> list[Path]:
         return [self.seen, self.piped_text, self.piped_items, *self.results]
-
-    def holds_a_run(self) -> bool:
-        return any(os.path.exists(path) for path in self.results)
 
     def model_file(self) -> Path:
         for path in self.best, self.last:
@@ -114,7 +112,7 @@ def runs_newest_first() -> list[RunFolder]:
     return [RunFolder(path) for path in sorted(saved_at, key=saved_at.__getitem__, reverse=True)]
 
 
-def locate_model(model: str | os.PathLike[str] | None) -> tuple[Path, RunFolder | None]:
+def locate_model(model: PathLike | None) -> tuple[Path, RunFolder | None]:
     """MODEL's file, and its run folder if that is what was named."""
     if model is None:
         runs = runs_newest_first()

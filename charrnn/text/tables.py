@@ -67,7 +67,9 @@ def _find_header(
     if named := [(line, row) for line, row in candidates if _key(field) in map(_key, row)]:
         return max(named, key=lambda entry: _filled(entry[1]))
     enough = max((_filled(row) for _, row in candidates), default=0) * 2 / 3
-    raise _no_field(source, field, next((r for _, r in candidates if _filled(r) >= enough), []))
+    # The header that pandas writes leaves its first cell empty.
+    likely = (row for _, row in candidates if _filled(row) + (not row[0]) >= enough)
+    raise _no_field(source, field, next(likely, []))
 
 
 def _filled(row: list[str]) -> int:

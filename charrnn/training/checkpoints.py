@@ -14,7 +14,7 @@ PRIVATE = {"data", "val", "include", "init_from"}  # paths, which a shared model
 _MAY_CHANGE = {
     *BUDGETS,
     *("patience", "device", "precision", "threads", "eval_every", "save_every"),
-    *("out", "resume", "quiet"),
+    *("out", "resume", "overwrite", "quiet"),
     *("data", "val"),  # files may move; their contents are checked
 }
 
@@ -56,7 +56,7 @@ class Checkpoint:
         """The saved settings, with those changes that leave it the same run."""
         for name, value in given.given().items():
             saved = getattr(self.settings, name)
-            if name not in _MAY_CHANGE and name != "overwrite" and value != saved:
+            if name not in _MAY_CHANGE and value != saved:
                 raise InputError(
                     f"{config.flag(name)} ({name}) cannot change on resuming: the run has {saved}, "
                     f"not {value}.\nLeave it out, or start a new run with --init-from {folder.path}"

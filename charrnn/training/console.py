@@ -13,7 +13,6 @@ from charrnn.text.corpus import Corpus
 from charrnn.training.machine import Machine
 from charrnn.training.recipe import Recipe
 from charrnn.training.schedule import Budget
-from charrnn.weights import Architecture
 
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
@@ -30,9 +29,8 @@ class Console:
             with suppress(OSError):  # a closed terminal or pipe must not cost the run
                 tqdm.write(escape_controls(text), file=sys.stderr)
 
-    def introduce(
-        self, corpus: Corpus, model: Architecture, recipe: Recipe, machine: Machine, processes: int
-    ) -> None:
+    def introduce(self, corpus: Corpus, recipe: Recipe, machine: Machine, processes: int) -> None:
+        model = recipe.architecture
         items = f"{len(corpus.train) + len(corpus.val):,} items, " * corpus.vocabulary.items
         self.say(
             f"Data     {corpus.name}\n"

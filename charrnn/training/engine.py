@@ -40,11 +40,13 @@ class TorchEngine:
         self._network, self._machine = network.to(machine.device), machine
 
     @torch.no_grad()
+    @explaining_memory_errors("Use --device cpu.")
     def step(self, ids: int | Ids, state: State | None) -> tuple[Floats, State]:
         logits, new_state = self._network(self._machine.ids(np.reshape(ids, (-1, 1))), state)
         return to_array(logits).reshape(*np.shape(ids), -1), new_state
 
     @torch.no_grad()
+    @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
     def score(self, batch: Batch, state: State | None) -> tuple[Floats, NDArray[np.bool], Any]:
         logits, targets, new_state = predict(self._network, self._machine, batch, state)
         losses = cross_entropy(logits, targets, reduction="none")
@@ -60,5 +62,5 @@ def engine_on(device: str, weights: Weights) -> Engine:
     machine = choose_machine(parse({"device": device, "precision": "fp32"}))
     if machine.device.type == "cpu":
         return NumpyNetwork(weights)
-    with explaining_memory_errors():
+    with explaining_memory_errors("Use --device cpu."):
         return TorchEngine(Network(weights), machine)

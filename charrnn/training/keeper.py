@@ -33,7 +33,7 @@ class Keeper:
     def open(self, piped: Path | None) -> None:
         """The checkpoint goes as early as it can: from then on, the run can be resumed."""
         session, folder = self._session, self.folder
-        if self._leads and self.best is None:
+        if session.team.from_leader(lambda: self.best is None):
             session.position.best_loss = None  # its file is gone, so the next one must be kept
         if self._leads and piped and piped.parent != folder.path:
             write_atomically(folder.path / piped.name, piped.read_bytes())
@@ -73,7 +73,7 @@ class Keeper:
     def save_last(self, val_loss: float | None = None) -> None:
         session = self._session
         weights, trainer = self.current_weights(), session.trainer.snapshot()
-        if not self._leads or session.position.bad_steps:  # keep the last healthy checkpoint
+        if not self._leads:
             return
         if self._journal:
             self._journal.sync()

@@ -20,7 +20,7 @@ from charrnn.training.session import Session
 from charrnn.training.signals import StopSignals
 
 SAVE_SECONDS = 30
-_LONGEST_STEP_SECONDS = 60  # any longer, and the laptop was asleep
+_LONGEST_TICK_SECONDS = 60  # any longer, and the laptop was asleep
 _BAD_STEPS_TO_DIVERGE = 100
 
 
@@ -35,19 +35,20 @@ class Loop:
         self._saved_at = self._position.seconds
         self._reported = self._position.chars, self._position.seconds
         self._ticked = session.started
-        self._closing_seconds = 0.0
+        self._validation_seconds = 0.0
         self._pacer = Pacer(session.trainer.machine.threads, session.may_use_threads)
 
     def run(self, signals: StopSignals) -> None:
-        session, position, settings = self._session, self._position, self._session.settings
+        session, position = self._session, self._position
         for batch in session.batches.starting_at(position.step):
             lr = learning_rate(session.recipe.lr, position, self._budget)
             session.trainer.step(batch, position.step, lr)
             position.step += 1
             position.chars += batch.chars
             self._pacer.after_step(batch.chars)
-            stop_signal = self._tick(signals.received, _LONGEST_STEP_SECONDS)
+            stop_signal = self._tick(signals.received)
             position.finished = self._budget.spent(position) >= 1
+            session.console.advance(self._budget.spent(position))
 
             val_loss = None
             if position.finished or self._validation_is_due():
@@ -55,8 +56,7 @@ class Loop:
             elif position.step % (10 if position.step < 10_000 else 100) == 0:
                 self._publish(self._measure(lr))
 
-            overdue = position.seconds - self._saved_at >= SAVE_SECONDS
-            if position.finished or stop_signal or overdue or self._every(settings.save_every):
+            if position.finished or stop_signal or self._save_is_due():
                 self._keeper.save_last(val_loss)
                 self._saved_at = position.seconds
             if position.finished:
@@ -67,18 +67,22 @@ class Loop:
     def _every(self, steps: int | None) -> bool:
         return steps is not None and self._position.step % steps == 0
 
-    def _tick(self, signal: int = 0, at_most: float = math.inf) -> int:
+    def _tick(self, signal: int = 0) -> int:
         """Move the clock on. The whole team gets the same time, and any signal that one got."""
-        now = time.monotonic()
-        passed, signal_number = self._team.largest(min(now - self._ticked, at_most), signal)
+        now, position, budget = time.monotonic(), self._position, self._budget
+        passed = min(now - self._ticked, _LONGEST_TICK_SECONDS + 3 * budget.closing_seconds)
+        passed, signal_number = self._team.largest(passed, signal)
         self._ticked = now
-        position = self._position
         position.seconds += passed
         # Until a validation has been timed, reckon on scoring being thrice as fast as training.
         scoring = self._session.corpus.val.chars / 3 * position.seconds / position.chars
-        self._budget.closing_seconds = (self._closing_seconds or scoring) + 0.05
-        self._session.console.advance(self._budget.spent(self._position))
+        budget.closing_seconds = (self._validation_seconds or scoring) + 0.05
         return int(signal_number)
+
+    def _save_is_due(self) -> bool:
+        overdue = self._position.seconds - self._saved_at >= SAVE_SECONDS
+        healthy = not self._position.bad_steps  # or it would replace a good checkpoint
+        return healthy and (overdue or self._every(self._session.settings.save_every))
 
     def _validation_is_due(self) -> bool:
         if self._session.settings.eval_every:
@@ -106,22 +110,18 @@ class Loop:
         sample = preview(weights, session.recipe.seed) if self._team.leads else None
         self._publish(replace(progress, sample=sample))
         self._tick()
-        self._closing_seconds = position.seconds - progress.seconds
-        self._pacer.discount(self._closing_seconds)
+        self._validation_seconds = position.seconds - progress.seconds
+        self._pacer.discount(self._validation_seconds)
         self._reported = position.chars, position.seconds
         return progress.val_loss
 
     def _measure(self, lr: float) -> Progress:
-        """Sum up the steps since the last report, and stop a run that has blown up."""
+        """Sum up the steps since the last report."""
         position = self._position
         loss, grad_norm, good_steps = self._session.trainer.take_means()
         steps, position.reported_step = position.step - position.reported_step, position.step
         position.skipped_steps += steps - good_steps
-        guessing = math.log(len(self._session.corpus.vocabulary))
-        is_bad = loss is None or loss > 2 * guessing + 3
-        position.bad_steps = position.bad_steps + steps if is_bad else 0
-        if position.bad_steps >= (10 if position.finished else _BAD_STEPS_TO_DIVERGE):
-            raise self._keeper.diverged()
+        self._stop_if_diverged(loss, steps)
         chars, seconds = self._reported
         self._reported = position.chars, position.seconds
         return Progress(
@@ -135,6 +135,13 @@ class Loop:
             train_loss=loss,
             grad_norm=grad_norm,
         )
+
+    def _stop_if_diverged(self, loss: float | None, steps: int) -> None:
+        position, guessing = self._position, math.log(len(self._session.corpus.vocabulary))
+        is_bad = loss is None or loss > 2 * guessing + 3
+        position.bad_steps = position.bad_steps + steps if is_bad else 0
+        if position.bad_steps >= (10 if position.finished else _BAD_STEPS_TO_DIVERGE):
+            raise self._keeper.diverged()
 
     def _publish(self, progress: Progress) -> None:
         self._keeper.record(progress)

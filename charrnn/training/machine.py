@@ -1,7 +1,6 @@
 """The device, the precision and the threads."""
 
 import ctypes
-import os
 import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from charrnn import torchrun
 from charrnn.config import Settings
 from charrnn.errors import CharRNNError, InputError
 from charrnn.text.batches import Array
@@ -93,16 +93,16 @@ def keep_freed_memory() -> None:
 
 
 @contextmanager
-def explaining_memory_errors() -> Iterator[None]:
+def explaining_memory_errors(
+    advice: str = "Lower --batch-size or --seq-len first, then --hidden-size.",
+) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, MemoryError) as error:
         signs = "out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED"
         if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in signs):
             raise
-        raise CharRNNError(
-            "Out of memory. Lower --batch-size or --seq-len first, then --hidden-size."
-        ) from None
+        raise CharRNNError(f"Out of memory. {advice}") from None
 
 
 def choose_machine(settings: Settings) -> Machine:
@@ -120,12 +120,12 @@ def choose_machine(settings: Settings) -> Machine:
 
 def _choose_device(name: str) -> torch.device:
     if name == "auto":
-        has_mps = torch.backends.mps.is_available() and "WORLD_SIZE" not in os.environ
+        has_mps = torch.backends.mps.is_available() and torchrun.processes() == 1
         name = "cuda" if torch.cuda.is_available() else "mps" if has_mps else "cpu"
-    if name.startswith("cuda:") and int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > 1:
+    if name.startswith("cuda:") and torchrun.local_processes() > 1:
         raise InputError(f"Several processes cannot share {name}. Give --device cuda.")
     if name == "cuda":
-        name += f":{os.environ.get('LOCAL_RANK', 0)}"
+        name += f":{torchrun.local_rank()}"
     device = torch.device(name)
     if device.type == "cuda" and not torch.backends.cuda.is_built():
         raise InputError(

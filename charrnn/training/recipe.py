@@ -7,7 +7,7 @@ verse, code, names and Chinese poems together.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ import numpy as np
 from charrnn.config import Settings
 from charrnn.text.corpus import Corpus
 from charrnn.weights import Architecture
+
+SHAPE = "cell", "layers", "hidden_size", "embedding_size"
 
 _SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
 _GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
@@ -43,10 +45,9 @@ class Recipe:
     def of(settings: Settings, corpus: Corpus) -> "Recipe":
         """From settings that `resolve` has completed."""
         values = settings.model_dump()
-        shape = (values[name] for name in ("cell", "layers", "hidden_size", "embedding_size"))
-        rest = ("batch_size", "seq_len", "lr", "weight_decay", "dropout", "clip", "seed")
-        architecture = Architecture(*shape, len(corpus.vocabulary))  # type: ignore[call-arg]
-        return Recipe(architecture, *(values[name] for name in rest))
+        shape = {name: values[name] for name in SHAPE}
+        rest = {field.name: values[field.name] for field in fields(Recipe)[1:]}
+        return Recipe(Architecture(**shape, vocab_size=len(corpus.vocabulary)), **rest)
 
 
 def resolve(

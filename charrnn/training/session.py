@@ -1,10 +1,11 @@
 """Everything that a run trains with, made ready and checked before anything is written."""
 
+import math
 import time
 from dataclasses import dataclass
 
 from charrnn import config
-from charrnn.config import BUDGETS, Settings
+from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import locate_model
@@ -22,8 +23,6 @@ from charrnn.training.schedule import Budget, Position
 from charrnn.training.team import Team
 from charrnn.training.trainer import Trainer
 from charrnn.weights import Architecture, Weights
-
-_SHAPE = "cell", "layers", "hidden_size", "embedding_size"
 
 
 @dataclass
@@ -53,7 +52,8 @@ class Session:
         if self.settings.time:
             return True
         one_shape = not self.corpus.vocabulary.items  # so that one check covers every step
-        return one_shape and same_result_with(threads, self.corpus, self.recipe, machine)
+        small = self.recipe.architecture.parameters < 5_000_000  # the check needs a second model
+        return one_shape and small and same_result_with(threads, self.corpus, self.recipe, machine)
 
 
 def prepare(
@@ -68,7 +68,7 @@ def prepare(
         base = team.from_leader(lambda: read_model(locate_model(settings.init_from)[0])[0])
         settings = _shaped_like(base, settings)
     known = checkpoint.known_chars if checkpoint else base.vocabulary.chars if base else ""
-    corpus = load_corpus(settings, piped, known)
+    corpus = team.each(lambda: load_corpus(settings, piped, known))
     _check_data(corpus, settings, checkpoint, team)
 
     keep_freed_memory()
@@ -89,7 +89,9 @@ def prepare(
 
     if checkpoint:
         weights, position = checkpoint.weights, checkpoint.position
-        _reopen(position, checkpoint.settings, settings, budget)
+        before = Budget.of(checkpoint.settings, batches.steps_per_epoch)
+        more_patient = (settings.patience or math.inf) > (checkpoint.settings.patience or math.inf)
+        _reopen(position, before, budget, more_patient)
     else:
         size, position = recipe.architecture, Position()
         weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed, base)
@@ -98,7 +100,7 @@ def prepare(
         trainer.restore(checkpoint.trainer)
 
     console = Console(settings.quiet or not team.leads)
-    console.introduce(corpus, recipe.architecture, recipe, machine, team.size)
+    console.introduce(corpus, recipe, machine, team.size)
     return Session(
         settings, recipe, corpus, known, batches, trainer, budget, position, team, console,
         started, resumed=checkpoint is not None,
@@ -106,7 +108,7 @@ def prepare(
 
 
 def _shaped_like(base: Weights, settings: Settings) -> Settings:
-    shape = {name: getattr(base.architecture, name) for name in _SHAPE}
+    shape = {name: getattr(base.architecture, name) for name in recipes.SHAPE}
     for name, value in settings.given().items():
         if shape.get(name, value) != value:
             raise InputError(
@@ -130,11 +132,10 @@ def _check_data(
         raise InputError("--patience needs validation. Leave out --val-fraction 0.")
 
 
-def _reopen(position: Position, before: Settings, now: Settings, budget: Budget) -> None:
-    """A larger budget or more patience extends a run. The rate then warms up again."""
-    new_budget = any(getattr(before, name) != getattr(now, name) for name in BUDGETS)
-    if new_budget or before.patience != now.patience:
-        if new_budget or position.finished:
-            position.warm_up_from, position.stale_validations = position.step, 0
-        spent_before = position.finished and not new_budget and not before.patience
-        position.finished = spent_before or budget.spent(position) >= 1
+def _reopen(position: Position, before: Budget, now: Budget, more_patient: bool) -> None:
+    """A larger budget extends a run, and its rate warms up again. So can more patience."""
+    if now.spent(position) < before.spent(position):
+        position.warm_up_from, position.stale_validations = position.step, 0
+        position.finished = False
+    elif more_patient or not position.finished:
+        position.finished = now.spent(position) >= 1

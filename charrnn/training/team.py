@@ -1,14 +1,13 @@
 """The processes that torchrun started, or a team of one. Rank 0 leads: it writes and prints."""
 
 import gc
-import os
 import time
 import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 import torch.distributed as dist
@@ -16,6 +15,7 @@ from torch.distributed import PrefixStore, Store  # type: ignore[attr-defined]
 from torch.distributed.rendezvous import rendezvous
 from torch.nn.parallel import DistributedDataParallel
 
+from charrnn import torchrun
 from charrnn.errors import CharRNNError, InputError
 
 T = TypeVar("T")
@@ -33,19 +33,23 @@ class Team:
         dist.all_gather_object(values, value)
         return values
 
+    def each(self, work: Callable[[], T]) -> T:
+        """All do the work. If one fails, all raise its error, so that none is left waiting."""
+        try:
+            result = work()
+        except CharRNNError as error:
+            self.gather(error)
+            raise
+        for failure in filter(None, self.gather(cast(CharRNNError | None, None))):
+            raise failure
+        return result
+
     def from_leader(self, work: Callable[[], T]) -> T:
-        """The leader does the work. All get its result, or all raise its error."""
-        outcome: list[Any] = [None]
-        if self.leads:
-            try:
-                outcome = [work()]
-            except CharRNNError as error:
-                outcome = [error]
+        """The leader does the work, and all get its result."""
+        result: list[Any] = [self.each(lambda: work() if self.leads else None)]
         if self.size > 1:
-            dist.broadcast_object_list(outcome)
-        if isinstance(outcome[0], CharRNNError):
-            raise outcome[0]
-        return outcome[0]
+            dist.broadcast_object_list(result)
+        return result[0]
 
     def largest(self, *values: float) -> list[float]:
         """Each value's largest over the team. It goes by the host, so no GPU has to wait."""
@@ -73,7 +77,7 @@ class Team:
 
 @contextmanager
 def join_team() -> Iterator[Team]:
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
+    if torchrun.processes() == 1:
         yield Team()
         return
     import_module("torch._dynamo")  # DistributedDataParallel would, on the clock of --time

@@ -64,6 +64,7 @@ def test_cut_empty_and_foreign_files_are_refused():
         {"vocabulary": random_weights(chars="ab").vocabulary},
         {"longest_item": 10**15},
         {"val_loss": "low"},
+        {"val_loss": 10**400},
         {"step": "\x1b[2J"},
         {"arrays": {name: a * np.nan for name, a in random_weights().arrays.items()}},
     ],

@@ -79,6 +79,7 @@ def test_json_however_laid_out_gives_the_same_items(name, text):
         ("a.csv", "a,a\nx,y\n", "a", "2 columns named"),
         ("a.csv", "a,b\nx,y\nx,y\nx,y,z\n", "a", "line 4: 3 cells"),
         ("a.csv", 'a,b\nx,y\n"x,y\nz,w\n', "a", "line 4"),
+        ("a.csv", ",name\n0,Emma\n1,Ava\n", None, "--field: name$"),
         ("a.csv", "", "a", "is empty"),
         ("a.json", '[{"a": 1, "b": 2}]', None, "--field: a, b"),
         ("a.json", '[{"a": {"b": 2}}]', "a", "not text"),

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
 
 import charrnn
@@ -145,6 +146,8 @@ def test_a_finished_run_is_left_alone_until_its_budget_grows():
 def test_resume_picks_the_latest_run_of_that_data():
     prose = charrnn.train(PROSE, steps=2, **TINY)
     charrnn.train(LIST, steps=2, **TINY)
+    Path("runs/damaged").mkdir()
+    Path("runs/damaged/last.safetensors").touch()
     assert charrnn.train(PROSE, resume=True, steps=4).path == prose.path
 
 
@@ -185,6 +188,39 @@ def test_overwrite_removes_only_the_run_and_only_for_good_input():
     charrnn.train(PROSE, out="run", overwrite=True, steps=2, **TINY)
     assert list(contents("run").values()).count(b"mine") == 2
     assert not Path("run/seen.hashes").exists() and charrnn.load("run").info.step == 2
+
+
+def test_a_run_never_replaces_its_own_inputs_or_a_users_files(prose_run):
+    shutil.copytree(prose_run, "base")
+    Path("corpus").mkdir()
+    shutil.copy(PROSE, "corpus/a.txt")
+    Path("config.yaml").write_text("steps: 2")
+    before = contents(".")
+    for data, settings in [
+        (PROSE, {"out": ".", "config": "config.yaml"}),
+        ("corpus", {"out": "corpus"}),
+        (PROSE, {"out": "base", "init_from": "base"}),
+    ]:
+        with pytest.raises(charrnn.InputError, match="another --out"):
+            charrnn.train(data, overwrite=True, **settings)
+    assert contents(".") == before
+
+
+def test_only_more_patience_or_budget_reopens_a_run_that_stopped_early():
+    first = charrnn.train(LIST, lines=True, steps=9999, patience=2, eval_every=20, **TINY)
+    assert charrnn.train(resume=True, patience=1).steps == first.steps
+    assert charrnn.train(resume=True, steps=9000).steps == first.steps
+    assert charrnn.train(resume=True, patience=3).steps > first.steps
+
+
+def test_a_skipped_last_step_is_still_saved(monkeypatch):
+    clip, calls = torch.nn.utils.clip_grad_norm_, iter(range(99))
+    monkeypatch.setattr(
+        torch.nn.utils, "clip_grad_norm_", lambda *given: clip(*given) / (next(calls) != 10)
+    )
+    run = charrnn.train(PROSE, steps=11, val_fraction=0, **TINY)
+    assert metrics(run)[-1]["skipped_steps"] == 1
+    assert weights_of(run).step == weights_of(run, "best").step == 11
 
 
 def test_resume_never_starts_over_a_model_whose_checkpoint_is_gone():

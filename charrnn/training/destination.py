@@ -1,0 +1,74 @@
+"""Which folder a run goes in, and the refusals that keep it from destroying anything."""
+
+import os
+import re
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from charrnn.config import Settings
+from charrnn.errors import InputError, ModelFileError
+from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
+from charrnn.text import catalogue
+from charrnn.text.sources import STDIN
+from charrnn.training.checkpoints import Checkpoint
+
+
+def start_or_resume(given: Settings, locks: ExitStack | None) -> tuple[Settings, Checkpoint | None]:
+    """A dry run has no `locks`, and does not mind what the folder holds."""
+    folder = RunFolder(given.out) if given.out else _latest_run(given) if given.resume else None
+    if folder and given.resume and os.path.exists(folder.last):
+        if locks:
+            locks.enter_context(folder.locked())
+        checkpoint = Checkpoint.read(folder)
+        return checkpoint.settings_with(given.updated({"out": folder.path}), folder), checkpoint
+    if given.resume and not given.data:
+        where = f"in {folder.path}" if folder else "under runs/"
+        raise InputError(f"There is no run to resume {where}. Give DATA to start one.")
+    if given.overwrite and not folder:
+        raise InputError("--overwrite needs --out, to say which run to replace.")
+    if folder and locks:
+        _check_free(folder, given)
+    return given.updated({"data": given.data or [catalogue.PREFIX + catalogue.BUILT_IN]}), None
+
+
+def claim(settings: Settings, locks: ExitStack) -> RunFolder:
+    """A locked folder with no run in it."""
+    folder = RunFolder(settings.out) if settings.out else new_run_folder(_name(settings.data[0]))
+    locks.enter_context(folder.locked())
+    _check_free(folder, settings)  # again, now that no other trainer can slip in
+    folder.clear()
+    return folder
+
+
+def _latest_run(given: Settings) -> RunFolder | None:
+    for folder in runs_newest_first():
+        with suppress(ModelFileError):  # another run's damage should not stand in this one's way
+            if not given.data or Checkpoint.read(folder).settings.data == given.data:
+                return folder
+    return None
+
+
+def _check_free(folder: RunFolder, settings: Settings) -> None:
+    if os.path.exists(folder.path) and not folder.path.is_dir():
+        raise InputError(f"--out {folder.path} is a file. Give a folder.")
+    taken = {path.resolve() for path in [folder.path, *folder.own_files]}
+    for name in filter(None, [*settings.data, settings.val, settings.init_from]):
+        if Path(name).resolve() in taken:
+            raise InputError(f"This run would both read and overwrite {name}. Give another --out.")
+    present = [path for path in folder.results if os.path.exists(path)]
+    if present and not {folder.best, folder.last} & set(present):
+        raise InputError(
+            f"{present[-1]} is in the way, and no model is beside it, so it may be your own.\n"
+            "Move it, or give another --out."
+        )
+    if present and not settings.overwrite:
+        resume = "--resume to go on with it, " * folder.last.exists()
+        raise InputError(
+            f"{folder.path} already holds a run.\n"
+            f"Give {resume}--overwrite to replace it, or another --out."
+        )
+
+
+def _name(data: str) -> str:
+    name = "input" if data == STDIN else Path(data.removeprefix(catalogue.PREFIX)).name
+    return re.sub(r"[^\w.-]+", "-", Path(name.removesuffix(".gz")).stem).strip("-.")[:60] or "run"
