@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import gpu, quality, robustness, speed
 from benchmarks.bench import Bench
 
+TEXTS = ["tinyshakespeare", "warpeace", "idiot", "pride", "python"]
 SECTIONS = {
     section.__name__: section
     for section in [
@@ -21,7 +22,8 @@ parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; 
 parser.add_argument("--corpora", type=Path, help="a folder of corpora; the catalogue's are fetched")
 parser.add_argument("--seeds", type=int, default=3, help="figures are medians over these")
 parser.add_argument("--baseline-seeds", type=int, default=3, help="for the classic recipe")
-parser.add_argument("--plot", type=Path, default=Path("loss-against-time.svg"))
+parser.add_argument("--plot", type=Path, default="loss-against-time.svg", help="the chart to draw")
+parser.add_argument("--texts", nargs="+", default=TEXTS, help="for the classic section")
 parser.add_argument("--gpu", action="store_true", help="run the GPU tests and benchmarks instead")
 options = parser.parse_args()
 if unknown := set(options.sections) - SECTIONS.keys():
@@ -29,7 +31,12 @@ if unknown := set(options.sections) - SECTIONS.keys():
 
 with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(
-        Path(scratch), options.corpora, options.seeds, options.baseline_seeds, options.plot
+        Path(scratch),
+        options.corpora,
+        options.seeds,
+        options.baseline_seeds,
+        options.texts,
+        options.plot,
     )
     print("| measure | charrnn | baseline | target | met |\n| --- | --- | --- | --- | --- |")
     for section in [gpu.gpu] if options.gpu else map(SECTIONS.get, options.sections or SECTIONS):

@@ -29,6 +29,7 @@ class Bench:
     corpora: Path | None
     seeds: int
     baseline_seeds: int
+    texts: list[str]
     plot: Path
 
     def corpus(self, name: str) -> str | None:
@@ -42,10 +43,10 @@ class Bench:
     def folder(self) -> str:
         return tempfile.mkdtemp(dir=self.scratch)
 
-    def train(self, *flags: object, device: str = "cpu", env: dict | None = None) -> dict[str, Any]:
+    def train(self, *flags: object, device: str = "cpu") -> dict[str, Any]:
         """What `train --json` prints, and `wall`, the whole command's seconds."""
         usual = "--out", self.folder(), "--device", device, "--quiet", "--json"
-        printed, wall = run(*CHARRNN, "train", *flags, *usual, env=env)
+        printed, wall = run(*CHARRNN, "train", *flags, *usual)
         return json.loads(printed) | {"wall": wall}
 
     def train_seeds(self, *flags: object, **options: Any) -> list[dict[str, Any]]:

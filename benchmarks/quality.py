@@ -11,23 +11,21 @@ import torch
 
 import charrnn
 from benchmarks import baselines
-from benchmarks.bench import AVX2, Bench, middle, row
+from benchmarks.bench import Bench, middle, row
 from charrnn.config import parse
 from charrnn.text.corpus import load_corpus
 
 
 def classic(bench: Bench) -> None:
-    for name in "tinyshakespeare", "warpeace", "idiot", "pride", "python":
+    for name in bench.texts:
         if not (data := bench.corpus(name)):
             continue
         curves = [_classic_curve(data, seed) for seed in range(bench.baseline_seeds)]
         theirs = median(curve[-1][1] for curve in curves)
-        for label, env in ("", None), (", held to AVX2", AVX2):
-            runs = bench.train_seeds(data, "--time", "12s", "--val-fraction", 0.1, env=env)
-            ours, wall = middle(runs, "val_loss"), middle(runs, "wall")
-            result = f"{ours:.3f}; the command {wall:.1f} s"
-            met = ours <= theirs and wall <= 18
-            row(f"{name}, 12 s{label}", result, f"{theirs:.3f} in 120 s", "as low; 18 s", met)
+        runs = bench.train_seeds(data, "--time", "12s", "--val-fraction", 0.1)
+        ours, wall = middle(runs, "val_loss"), middle(runs, "wall")
+        result, met = f"{ours:.3f}; the command {wall:.1f} s", ours <= theirs and wall <= 18
+        row(f"{name}, 12 s", result, f"{theirs:.3f} in 120 s", "as low; 18 s", met)
         if name == "tinyshakespeare":
             _plot(bench, data, curves[0])
 

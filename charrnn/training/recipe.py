@@ -21,13 +21,17 @@ SHAPE = "cell", "layers", "hidden_size", "embedding_size"
 _SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
 _GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
 
-_DEFAULT_CHARS = 3_500_000  # with no budget: what a laptop reads in a minute or three
+_DEFAULT_CHARS = 3_000_000  # with no budget: what a laptop reads in a minute or three
 
 # Further passes teach little. A run that makes more gets the same recipe, and keeps its best.
 _USEFUL_EPOCHS = 24
 
 # For a given time, the loss is lowest when a model reads about this much for each parameter.
 _CHARS_PER_PARAMETER = 5.5
+
+# A run that reads less than this ends while it is still learning to spell. It gains from more
+# steps on shorter windows, and saves little by going under the 128 units that suit this length.
+_SHORT_RUN_CHARS = 1_250_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class _Rule:
         self._given, self._corpus, self._on_gpu = given, corpus, on_gpu
         self._data_chars = corpus.train.chars
         # Only time is saved by a tiny model. A few steps may well be the start of a longer run.
-        self._least_chars = 0 if given.time else 1_200_000
+        self._least_chars = 0 if given.time else _SHORT_RUN_CHARS
 
     def chars_in_steps(self, units: int) -> float:
         """What a budget of steps or epochs reads, or no budget at all."""
@@ -97,6 +101,7 @@ class _Rule:
         def misfit(units: int) -> float:
             # More parameters than the data has characters would only be spent on memorising.
             chars = max(chars_at(units), self._least_chars)
+            chars = max(chars, min(1.5 * chars, _SHORT_RUN_CHARS))
             wanted = min(chars / _CHARS_PER_PARAMETER, 1.5 * self._data_chars + 100_000)
             return abs(math.log(self._recurrent_parameters(units) / wanted))
 
@@ -118,7 +123,10 @@ class _Rule:
             row_chars = min(float(lengths.mean()), seq_len)
             batch_size = min(2 ** round(math.log2(step_chars / 2 / row_chars)), len(lengths))
         else:
-            seq_len = given.seq_len or (16 if step_chars < 512 else 32 if step_chars < 4096 else 64)
+            short = max(chars, self._least_chars) < _SHORT_RUN_CHARS
+            step_chars = min(step_chars, 1024 * scale) if short else step_chars
+            window = 16 if short or step_chars < 512 else 32 if step_chars < 4096 else 64
+            seq_len = given.seq_len or window
             batch_size = step_chars // seq_len
         batch_size = given.batch_size or max(1, int(batch_size))
 
