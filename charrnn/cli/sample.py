@@ -51,7 +51,6 @@ def command(
     json: Annotated[bool, Option(
         "--json", help="Print a JSON object for each sample.")] = False,
 ) -> None:
-    # fmt: on
     """Write new text with a trained model."""
     if prime and prime_file:
         raise InputError("--prime and --prime-file do not go together. Give one of them.")
@@ -79,6 +78,7 @@ def command(
         except CharRNNError as error:
             terminal.notice(f"Error: {error}")
         sys.stdout.flush()
+# fmt: on
 
 
 def _print_samples(
@@ -90,7 +90,7 @@ def _print_samples(
     between = _RULE if not items else "\n" if model.multiline else ""
     for index, sample in enumerate(model.samples(prime, count, **options)):
         if json:
-            terminal.write(json_line({"text": sample.text} | ({"new": sample.new} if items else {})))
+            terminal.write(json_line(vars(sample) if items else {"text": sample.text}))
             continue
         # Marks are for a reader. In a pipe, each line is just the item.
         marked = sample.new is not None and terminal.on_terminal() and not options["new_only"]

@@ -19,6 +19,7 @@ from charrnn import torchrun
 from charrnn.errors import CharRNNError, InputError
 
 T = TypeVar("T")
+_SECONDS_TO_JOIN = 600
 
 
 class Team:
@@ -72,7 +73,7 @@ class Team:
         nccl = device.type == "cuda" and dist.is_nccl_available()
         group = dist.new_group(backend="nccl") if nccl else None
         self.wrappers.append(DistributedDataParallel(network, process_group=group))
-        return weakref.proxy(self.wrappers[-1])
+        return cast(torch.nn.Module, weakref.proxy(self.wrappers[-1]))
 
 
 @contextmanager
@@ -113,7 +114,7 @@ def _name_this_attempt(store: Store, rank: int, size: int) -> str:
         name = store.get(name).decode()
         store.add(f"{name}/heard", 1)
         return name
-    deadline = time.monotonic() + store.timeout.total_seconds()
+    deadline = time.monotonic() + _SECONDS_TO_JOIN
     while store.add(f"{name}/heard", 0) < size - 1:
         if time.monotonic() > deadline:
             raise CharRNNError("Some of torchrun's processes never joined. See their output.")

@@ -147,7 +147,7 @@ def test_running_text_ends_with_its_match(prose_run):
     model = charrnn.load(prose_run)
     assert regex.fullmatch(r"(T.{9}\n){3}", model.sample(pattern=r"(T.{9}\n){3}", seed=0))
     assert model.sample(pattern="(abc)+", length=8) == "abcabc"
-    assert model.sample(pattern=r"(?s).*xxzz\.", length=40)[35:] == "xxzz."
+    assert model.sample(pattern=r"(?s).*xxkk\.", length=40)[35:] == "xxkk."
 
 
 def test_a_quatrain_from_a_large_alphabet():
