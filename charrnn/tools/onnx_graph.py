@@ -22,7 +22,8 @@ class _Graph:
         """Each input is a name or an array. Gives the name of the first output."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         out = out or [f"{operator}_{len(self.nodes)}"]
-        self.nodes.append(helper.make_node(operator, names, out, **options))
+        # Some runtimes' optimisers trip over nodes that have no names.
+        self.nodes.append(helper.make_node(operator, names, out, name=out[0], **options))
         return out[0]
 
     def _constant(self, array: Any) -> str:
