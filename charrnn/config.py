@@ -43,7 +43,7 @@ def _encoding(name: str) -> str:
     try:
         "".encode(name)
     except LookupError:
-        raise ValueError("give an encoding that Python knows, such as cp1251 or gbk") from None
+        raise ValueError("give an encoding that Python knows, such as cp1252 or gbk") from None
     return codecs.lookup(name).name
 
 
@@ -73,7 +73,7 @@ class Settings(pydantic.BaseModel):
     data: Names = _setting(
         "Data", "DATA", "Files, folders, - for standard input, or a name from the catalogue.", [])
     lines: bool = _setting(
-        "Data", "", "Each line is an item, learnt and sampled whole.", False)
+        "Data", "", "Each line is an item of its own, such as a name.", False)
     field: Name | None = _setting(
         "Data", "NAME", "Take items from this column of CSV or TSV, or key of JSON or JSON Lines.")
     include: Names = _setting(

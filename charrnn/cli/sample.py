@@ -40,7 +40,8 @@ def command(
     seed: Annotated[int | None, Option(
         metavar="N", help="Makes the output repeatable.")] = None,
     stop: Annotated[list[str] | None, Option(
-        metavar="TEXT", help="End a sample once it has written this. Repeatable.")] = None,
+        metavar="TEXT", help="End a sample at this. Repeatable. In bash, $'\\n' is a newline.",
+    )] = None,
     pattern: Annotated[str | None, Option(
         metavar="REGEX", help="Every sample, with its prime, matches this in full.")] = None,
     new_only: Annotated[bool, Option(

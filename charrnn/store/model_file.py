@@ -68,6 +68,11 @@ def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror or error}.") from None
     except (safetensors.SafetensorError, *_BAD_VALUES) as e:
+        if path.suffix.lower() != ".safetensors":
+            raise ModelFileError(
+                f"{path} is not a charrnn model. MODEL comes first, and is a run folder or a "
+                ".safetensors file."
+            ) from None
         raise ModelFileError(
             f"{path} is damaged, or is not a charrnn model ({str(e)[:100]}). Get a fresh copy."
         ) from None

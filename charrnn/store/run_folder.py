@@ -45,9 +45,7 @@ class RunFolder:
         for path in self.best, self.last:
             if path.is_file():
                 return path
-        raise ModelFileError(
-            f"{self.path} holds no model. Give a run folder or a .safetensors file."
-        )
+        raise ModelFileError(f"{self.path} holds no model. {_what_to_give()}")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -112,6 +110,11 @@ def runs_newest_first() -> list[RunFolder]:
     return [RunFolder(path) for path in sorted(saved_at, key=saved_at.__getitem__, reverse=True)]
 
 
+def _what_to_give() -> str:
+    recent = ", ".join(str(run.path) for run in runs_newest_first()[:3])
+    return f"Give a .safetensors file or a run folder{f', such as {recent}' if recent else ''}."
+
+
 def locate_model(model: PathLike | None) -> tuple[Path, RunFolder | None]:
     """MODEL's file, and its run folder if that is what was named."""
     if model is None:
@@ -122,5 +125,5 @@ def locate_model(model: PathLike | None) -> tuple[Path, RunFolder | None]:
     if os.path.isdir(model):
         return RunFolder(model).model_file(), RunFolder(model)
     if not os.path.isfile(model):
-        raise ModelFileError(f"No such model: {model}\nGive a run folder or a .safetensors file.")
+        raise ModelFileError(f"No such model: {model}\n{_what_to_give()}")
     return Path(model), None

@@ -83,6 +83,11 @@ def _decode(source: Source, encoding: str | None) -> Iterator[str]:
 
 
 def _undecodable(source: Source, encoding: str | None, place: str) -> InputError:
+    if source.head().startswith((b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0")):
+        return InputError(
+            f"{source.name} is a document, a workbook or a zip, not text. "
+            "Save it as plain text or CSV, or unpack it."
+        )
     return InputError(
         f"{source.name} is not {encoding or 'UTF-8'} text ({place}).\n"
         "Name its encoding with --encoding (cp1252, cp1251, gbk, utf-16-le, ...), "

@@ -94,7 +94,9 @@ def find(
         elif os.path.isdir(name):
             found = _walk(Path(name), include, encoding, skipped)
             if not found:
-                narrowed = f" that match --include {' '.join(include)}" if include else ""
+                narrowed = " that match --include, which takes a glob such as '*.py'" * bool(
+                    include
+                )
                 raise InputError(f"{shorten(name)} holds no text files{narrowed}.")
             sources += found
         elif os.path.isfile(name):

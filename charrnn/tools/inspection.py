@@ -37,7 +37,7 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     limit = min(limits.MAX_PAGE_CHARS, limits.MAX_PAGE_VALUES // values_per_char)
     text = _sample(network, weights, min(_SAMPLE_CHARS, limit)) if text is None else clean(text)
     if len(text) > limit:
-        raise InputError(f"The text is too long for a page: the limit is {limit:,} characters.")
+        raise InputError(f"The limit is {limit:,} characters for a page. Give a part of the text.")
     pieces = _pieces(text, vocabulary)
     if sum(map(len, pieces)) < 2:
         raise InputError("The text is too short to inspect. Give at least 2 characters.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from charrnn.errors import InputError
 from charrnn.store.atomic import write_atomically, writing
 from charrnn.weights import Weights
 
@@ -39,7 +40,12 @@ def pack(array: NDArray[Any]) -> str:
 
 
 def save(path: Path, content: bytes) -> Path:
+    """An earlier page or export is replaced. Both name charrnn in their first few lines."""
     with writing(path):
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as file:
+                if b"charrnn" not in file.read(1000):
+                    raise InputError(f"{path} exists, and is not charrnn's. Give another --out.")
         path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, content)
     return path

@@ -5,16 +5,21 @@ import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from charrnn import printable
 from charrnn.config import Settings
 from charrnn.errors import InputError, ModelFileError
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
 from charrnn.text import catalogue
-from charrnn.text.sources import STDIN
+from charrnn.text.sources import STDIN, shorten
 from charrnn.training.checkpoints import Checkpoint
 
 
 def start_or_resume(given: Settings, locks: ExitStack | None) -> tuple[Settings, Checkpoint | None]:
     """A dry run has no `locks`, and does not mind what the folder holds."""
+    for name in given.data:
+        if os.path.exists(RunFolder(name).last) and not given.out:
+            resume = printable.command("train", "--out", shorten(name), "--resume")
+            raise InputError(f"{shorten(name)} is a run, not data. To go on with it: {resume}")
     folder = RunFolder(given.out) if given.out else _latest_run(given) if given.resume else None
     if folder and given.resume and os.path.exists(folder.last):
         if locks:

@@ -39,7 +39,10 @@ def train(
             folder = session.team.from_leader(lambda: destination.claim(session.settings, held))
         keeper = Keeper(session, folder)
         if position.finished:
-            console.say(f"{folder.path} has finished. A larger budget would extend it.")
+            console.say(
+                f"{folder.path} has finished, after {position.step:,} steps and "
+                f"{position.seconds:.0f} s. A larger --steps or --time would extend it."
+            )
             return session, keeper
         signals = held.enter_context(StopSignals())
         held.callback(console.close)
@@ -80,7 +83,7 @@ def _machine_for(settings: Settings, team: Team) -> Machine:
 def _summarise(session: Session, keeper: Keeper) -> None:
     position, best, say = session.position, keeper.best, session.console.say
     assert best is not None
-    say(f"\nTrained for {position.step:,} steps in {position.seconds:.1f} s.")
+    say(f"\nTrained to step {position.step:,} in {position.seconds:.1f} s.")
     if session.budget.spent(position) < 1 and session.settings.patience:
         say(f"Stopped early, after {position.stale_validations} validations with no new best.")
     if position.skipped_steps:

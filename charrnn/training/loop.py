@@ -13,7 +13,6 @@ from charrnn.inference.scorer import Score, cut_into_lanes, score
 from charrnn.progress import Progress
 from charrnn.training.engine import TorchEngine
 from charrnn.training.keeper import Keeper
-from charrnn.training.pacer import Pacer
 from charrnn.training.preview import preview
 from charrnn.training.schedule import learning_rate, validation_is_due
 from charrnn.training.session import Session
@@ -36,7 +35,7 @@ class Loop:
         self._reported = self._position.chars, self._position.seconds
         self._ticked = session.started
         self._validation_seconds = 0.0
-        self._pacer = Pacer(session.trainer.machine.threads, session.may_use_threads)
+        self._pacer = session.make_pacer()
 
     def run(self, signals: StopSignals) -> None:
         session, position = self._session, self._position

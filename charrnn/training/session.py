@@ -17,7 +17,8 @@ from charrnn.training.calibration import make_batches, rehearse, same_result_wit
 from charrnn.training.checkpoints import Checkpoint
 from charrnn.training.console import Console
 from charrnn.training.initial import initial_weights
-from charrnn.training.machine import Machine, keep_freed_memory
+from charrnn.training.machine import Machine, keep_freed_memory, thread_count
+from charrnn.training.pacer import Pacer, crowded
 from charrnn.training.recipe import Recipe
 from charrnn.training.schedule import Budget, Position
 from charrnn.training.team import Team
@@ -44,16 +45,20 @@ class Session:
     def architecture(self) -> Architecture:
         return self.recipe.architecture
 
-    def may_use_threads(self, threads: int) -> bool:
+    def make_pacer(self) -> Pacer:
         """A budget of steps promises the same model each time, whatever else is running."""
-        machine = self.trainer.machine
-        if self.settings.threads or self.team.size > 1 or machine.device.type != "cpu":
-            return False
-        if self.settings.time:
-            return True
-        one_shape = not self.corpus.vocabulary.items  # so that one check covers every step
-        small = self.recipe.architecture.parameters < 5_000_000  # the check needs a second model
-        return one_shape and small and same_result_with(threads, self.corpus, self.recipe, machine)
+        machine, exact = self.trainer.machine, not self.settings.time
+
+        def may_use(threads: int) -> bool:
+            small = self.architecture.parameters < 5_000_000  # the check needs a second model
+            return not exact or (
+                small and same_result_with(threads, self.corpus, self.recipe, machine)
+            )
+
+        if not _is_paced(self.settings, machine, self.team):
+            return Pacer(machine.threads, lambda _: False, reluctant=True)
+        # Batches of items come in many shapes, and the check covers only a few.
+        return Pacer(machine.threads, may_use, reluctant=exact and self.corpus.vocabulary.items)
 
 
 def prepare(
@@ -73,17 +78,23 @@ def prepare(
 
     keep_freed_memory()
     started = time.monotonic()
+
+    def measure(recipe: Recipe, seconds: float) -> float:
+        yields = _is_paced(settings, machine, team) and crowded(machine.threads)
+        with thread_count(machine.threads // 2 if yields else machine.threads):
+            return rehearse(corpus, recipe, machine, team, seconds)
+
     if not checkpoint:
         settings = recipes.resolve(
             settings,
             corpus,
             on_gpu=machine.device.type != "cpu",
-            measure=lambda recipe, seconds: rehearse(corpus, recipe, machine, team, seconds),
+            measure=measure,
         )
         settings = team.gather(settings)[0]
     recipe = Recipe.of(settings, corpus)
     if settings.overwrite:  # a run is not removed for one that cannot take a step
-        rehearse(corpus, recipe, machine, team, seconds=0)
+        measure(recipe, seconds=0)
     batches = make_batches(corpus, recipe, machine)
     budget = Budget.of(settings, batches.steps_per_epoch)
 
@@ -105,6 +116,10 @@ def prepare(
         settings, recipe, corpus, known, batches, trainer, budget, position, team, console,
         started, resumed=checkpoint is not None,
     )  # fmt: skip
+
+
+def _is_paced(settings: Settings, machine: Machine, team: Team) -> bool:
+    return not settings.threads and team.size == 1 and machine.device.type == "cpu"
 
 
 def _shaped_like(base: Weights, settings: Settings) -> Settings:

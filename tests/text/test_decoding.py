@@ -56,6 +56,11 @@ def test_utf16_with_no_mark_is_not_misread():
         model_of("a.txt", ("plain words\n" * 30).encode("utf-16-le"))
 
 
+def test_a_workbook_is_not_taken_for_another_encoding():
+    with pytest.raises(charrnn.InputError, match="Save it as plain text or CSV"):
+        model_of("a.xlsx", b"PK\x03\x04\xcd\xff" * 50, field="name")
+
+
 def test_a_cut_gzip_is_an_error():
     with pytest.raises(charrnn.InputError, match=r"Cannot read a\.gz"):
         model_of("a.gz", gzip.compress(TEXT.encode())[:-9])

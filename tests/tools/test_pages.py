@@ -117,7 +117,10 @@ def test_what_cannot_make_a_page_is_refused(prose_run):
         model.inspect("page.html", file="long.txt")
     with pytest.raises(charrnn.InputError, match="too short"):
         model.inspect("page.html", "a")
+    Path("mine.html").write_text("mine")
     for make in model.inspect, model.export:
+        with pytest.raises(charrnn.InputError, match="is not charrnn's"):
+            make("mine.html")
         with pytest.raises(charrnn.InputError, match="should end in"):
             make("long.txt")
 

@@ -12,8 +12,9 @@ import torch
 import charrnn
 from charrnn.config import parse
 from charrnn.text.batches import TextBatches
+from charrnn.training import pacer
 from charrnn.training import recipe as recipes
-from charrnn.training.machine import Machine, choose_machine, explaining_memory_errors
+from charrnn.training.machine import Machine, choose_machine, explaining_memory_errors, thread_count
 from charrnn.training.optimizer import Optimizer
 from charrnn.training.session import prepare
 from charrnn.training.team import Team
@@ -91,6 +92,14 @@ def test_trying_fewer_threads_leaves_the_model_as_it_is():
     cli(*flags, "--out", "paced", env={"OMP_NUM_THREADS": "2"})
     cli(*flags, "--out", "again", "--eval-every", 7, env={"OMP_NUM_THREADS": "2"})
     assert same_weights(weights_of("paced"), weights_of("again"))
+
+
+@pytest.mark.parametrize(("may_use", "threads"), [(True, 1), (False, 2)])
+def test_a_crowded_machine_gets_fewer_threads_from_the_start(monkeypatch, may_use, threads):
+    monkeypatch.setattr(pacer, "crowded", lambda _: True)
+    with thread_count(2):
+        pacer.Pacer(2, lambda _: may_use, reluctant=True)
+        assert torch.get_num_threads() == threads
 
 
 def test_the_rate_warms_up_and_decays_and_a_time_budget_ends_the_run():

@@ -146,6 +146,8 @@ def test_a_finished_run_is_left_alone_until_its_budget_grows():
 def test_resume_picks_the_latest_run_of_that_data():
     prose = charrnn.train(PROSE, steps=2, **TINY)
     charrnn.train(LIST, steps=2, **TINY)
+    with pytest.raises(charrnn.InputError, match=r"not data.*--out .* --resume"):
+        charrnn.train(prose.path, resume=True)
     Path("runs/damaged").mkdir()
     Path("runs/damaged/last.safetensors").touch()
     assert charrnn.train(PROSE, resume=True, steps=4).path == prose.path
