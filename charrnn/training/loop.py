@@ -44,10 +44,12 @@ class Loop:
             session.trainer.step(batch, position.step, lr)
             position.step += 1
             position.chars += batch.chars
-            self._pacer.after_step(batch.chars)
+            if self._pacer:
+                self._pacer.after_step(batch.chars)
             stop_signal = self._tick(signals.received)
-            position.finished = self._budget.spent(position) >= 1
-            session.console.advance(self._budget.spent(position))
+            spent = self._budget.spent(position)
+            position.finished = spent >= 1
+            session.console.advance(spent)
 
             val_loss = None
             if position.finished or self._validation_is_due():
@@ -110,7 +112,8 @@ class Loop:
         self._publish(replace(progress, sample=sample))
         self._tick()
         self._validation_seconds = position.seconds - progress.seconds
-        self._pacer.discount(self._validation_seconds)
+        if self._pacer:
+            self._pacer.discount(self._validation_seconds)
         self._reported = position.chars, position.seconds
         return progress.val_loss
 

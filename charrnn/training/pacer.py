@@ -19,8 +19,6 @@ _PROBE_SECONDS = 0.015
 
 def crowded(threads: int) -> bool:
     """A quick test for a heavy load, under which one step on all threads can take seconds."""
-    if threads < 2:
-        return False
     work = torch.zeros(threads * 2**16)
 
     def rate(count: int) -> float:
@@ -48,7 +46,7 @@ class Pacer:
     def after_step(self, chars: int) -> None:
         self._chars += chars
         seconds = time.monotonic() - self._began
-        if seconds < self._length or not self._fewer:
+        if seconds < self._length:
             return
         speed = self._chars / seconds
         other = self._fewer if self._threads == self._most else self._most

@@ -45,9 +45,11 @@ class Session:
     def architecture(self) -> Architecture:
         return self.recipe.architecture
 
-    def make_pacer(self) -> Pacer:
+    def make_pacer(self) -> Pacer | None:
         """A budget of steps promises the same model each time, whatever else is running."""
         machine, exact = self.trainer.machine, not self.settings.time
+        if not _is_paced(self.settings, machine, self.team):
+            return None
 
         def may_use(threads: int) -> bool:
             small = self.architecture.parameters < 5_000_000  # the check needs a second model
@@ -55,8 +57,6 @@ class Session:
                 small and same_result_with(threads, self.corpus, self.recipe, machine)
             )
 
-        if not _is_paced(self.settings, machine, self.team):
-            return Pacer(machine.threads, lambda _: False, reluctant=True)
         # Batches of items come in many shapes, and the check covers only a few.
         return Pacer(machine.threads, may_use, reluctant=exact and self.corpus.vocabulary.items)
 
@@ -119,7 +119,8 @@ def prepare(
 
 
 def _is_paced(settings: Settings, machine: Machine, team: Team) -> bool:
-    return not settings.threads and team.size == 1 and machine.device.type == "cpu"
+    alone_on_a_cpu = team.size == 1 and machine.device.type == "cpu"
+    return alone_on_a_cpu and machine.threads > 1 and not settings.threads
 
 
 def _shaped_like(base: Weights, settings: Settings) -> Settings:
