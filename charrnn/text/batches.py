@@ -64,18 +64,18 @@ class TextBatches:
         put: Callable[[Ids], Array] = np.asarray,
     ) -> None:
         self._ids, self._seed, self._put = put(ids), seed, put
-        self._lanes = min(batch_size, len(ids))
-        self._lane_length = len(ids) // self._lanes
+        self.rows = min(batch_size, len(ids))
+        self._lane_length = len(ids) // self.rows
         self._width = min(seq_len, self._lane_length)
         self.steps_per_epoch = self._lane_length // self._width
-        self.chars_per_step = float(self._lanes * self._width)
+        self.chars_per_step = float(self.rows * self._width)
 
     def starting_at(self, step: int) -> Iterator[Batch]:
         first_epoch, first = divmod(step, self.steps_per_epoch)
         for epoch in count(first_epoch):
             # The text is a ring, turned anew each epoch, so that windows break in new places.
             turn = np.random.default_rng([self._seed, epoch]).integers(len(self._ids))
-            starts = turn + self._lane_length * np.arange(self._lanes)
+            starts = turn + self._lane_length * np.arange(self.rows)
             places = self._put(starts[:, None] + np.arange(self._width + 1))
             for index in range(first, self.steps_per_epoch):
                 ids = self._ids[(places + index * self._width) % len(self._ids)]
@@ -88,6 +88,7 @@ class ItemBatches:
 
     def __init__(self, items: Sequences, batch_size: int, seq_len: int, seed: int) -> None:
         self._items, self._size, self._width, self._seed = items, batch_size, seq_len, seed
+        self.rows = min(batch_size, len(items))
         longest_in_batch = np.sort(items.lengths)[::-batch_size]
         self.steps_per_epoch = int(np.ceil(longest_in_batch / seq_len).sum())
         self.chars_per_step = items.chars / self.steps_per_epoch

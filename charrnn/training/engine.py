@@ -21,18 +21,22 @@ from charrnn.weights import Floats, Weights
 def predict(
     network: torch.nn.Module,
     machine: Machine,
-    batch: Batch,
+    inputs: Tensor,
+    targets: Tensor,
     state: State | None,
     dropout: Dropout = NO_DROPOUT,
 ) -> tuple[Tensor, Tensor, State]:
-    """The logits and the targets at the places that count, and the state after the batch."""
-    targets, counted = batch.targets.reshape(-1), None
-    if batch.padded:
-        places = np.flatnonzero(targets != IGNORE)  # on the host, which then need not wait
-        targets, counted = targets[places], machine.ids(places)
+    """The logits and their targets, row by row, and the state after them.
+
+    A CPU leaves out the places that are not scored. A GPU would have to stop and count them.
+    """
+    targets, counted = targets.flatten(), None
+    if targets.is_cpu and IGNORE in targets:
+        (counted,) = torch.where(targets != IGNORE)
+        targets = targets[counted]
     with machine.autocast():
-        logits, new_state = network(machine.ids(batch.inputs), state, dropout, counted)
-    return logits.float(), machine.ids(targets), new_state
+        logits, new_state = network(inputs, state, dropout, counted)
+    return logits.float(), targets, new_state
 
 
 class TorchEngine:
@@ -48,10 +52,12 @@ class TorchEngine:
     @torch.no_grad()
     @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
     def score(self, batch: Batch, state: State | None) -> tuple[Floats, NDArray[np.bool], Any]:
-        logits, targets, new_state = predict(self._network, self._machine, batch, state)
-        losses = cross_entropy(logits, targets, reduction="none")
-        right = logits.gather(1, targets[:, None])[:, 0] == logits.amax(dim=1)
-        return to_array(losses), right.cpu().numpy(), new_state
+        inputs, targets = self._machine.ids(batch.inputs), self._machine.ids(batch.targets)
+        logits, targets, new_state = predict(self._network, self._machine, inputs, targets, state)
+        losses = cross_entropy(logits, targets, reduction="none", ignore_index=IGNORE)
+        right = logits.gather(1, targets[:, None].clamp(min=0))[:, 0] == logits.amax(dim=1)
+        counted = targets != IGNORE
+        return to_array(losses[counted]), right[counted].cpu().numpy(), new_state
 
     def select(self, state: State, rows: Ids) -> State:
         index = self._machine.ids(rows)

@@ -3,23 +3,23 @@
 import json
 import subprocess
 import sys
-from itertools import islice
 
 import pytest
 import torch
 
 import charrnn
-from tests.helpers import CELLS, LIST, PROSE
+from tests.helpers import CELLS, LIST, PROSE, same_weights, weights_of
 from tests.training.test_learning import session_of, take_steps
 
 GPU = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
 pytestmark = pytest.mark.skipif(not GPU, reason="no GPU")
 cuda_only = pytest.mark.skipif(GPU != "cuda", reason="no CUDA")
+KINDS = [{"data": PROSE}, {"data": LIST, "lines": True}]
 SMALL = {"hidden_size": 128, "batch_size": 8, "seq_len": 16, "quiet": True}
 
 
 @pytest.mark.parametrize("cell", CELLS)
-@pytest.mark.parametrize("data", [{"data": PROSE}, {"data": LIST, "lines": True}])
+@pytest.mark.parametrize("data", KINDS)
 def test_a_gpu_learns_samples_and_scores_as_the_cpu_does(cell, data):
     run = charrnn.train(**data, cell=cell, steps=150, device=GPU, **SMALL)
     assert run.val_loss < 2.8
@@ -49,18 +49,46 @@ def test_a_run_moves_between_the_gpu_and_the_cpu():
 
 
 @cuda_only
-@pytest.mark.parametrize("data", [{"data": PROSE}, {"data": LIST, "lines": True}])
+@pytest.mark.parametrize("data", KINDS)
 def test_the_step_never_waits_for_the_gpu(data):
     session = session_of(**data, device="cuda", dropout=0.1)
-    batches = list(islice(session.batches.starting_at(0), 5))
-    session.trainer.step(batches[0], 0, 0.01)
+    take_steps(session, 5)  # recording a graph does wait
     torch.cuda.set_sync_debug_mode("error")
     try:
-        for step, batch in enumerate(batches[1:], 1):
-            session.trainer.step(batch, step, 0.01)
+        take_steps(session, 5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert session.trainer.take_means()[2] > 0
+    assert session.trainer.take_means()[2] > 5
+
+
+@cuda_only
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("data", KINDS)
+def test_a_replayed_step_is_the_step(cell, data):
+    results = []
+    for replays in True, False:
+        session = session_of(**data, **SMALL | {"seq_len": 4}, cell=cell, device=GPU, dropout=0.2)
+        if not replays:
+            session.trainer._replayer = None
+        take_steps(session, 40)
+        results.append(session.trainer.snapshot())
+    torch.testing.assert_close(*results, rtol=0, atol=0)
+
+
+@cuda_only
+@pytest.mark.parametrize("data", KINDS)
+def test_a_stopped_run_resumes_exactly(data):
+    def stop(progress):
+        if progress.step == 30:
+            raise KeyboardInterrupt
+
+    settings = {**data, **SMALL, "steps": 60, "dropout": 0.2, "save_every": 7, "device": "cuda"}
+    whole = charrnn.train(**settings)
+    with pytest.raises(KeyboardInterrupt):
+        charrnn.train(**settings, out="run", progress=stop)
+    assert weights_of("run").step == 28
+    charrnn.train(out="run", resume=True, quiet=True)
+    assert same_weights(weights_of("run"), weights_of(whole.path))
 
 
 @cuda_only
