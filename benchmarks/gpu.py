@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -18,9 +19,9 @@ def gpu(bench: Bench) -> None:
     tests = Path(__file__).parent.parent / "tests/training/test_gpu.py"
     tested = subprocess.run([sys.executable, "-m", "pytest", "-n0", tests], stdout=sys.stderr)
     row("the GPU tests", "", "", "pass", tested.returncode == 0)
-    for units in 256, 1024:
-        speeds = step_speeds("lstm", units, "auto", rows=128, width=128)
-        compare(f"training step, lstm 2×{units}, against a stock loop", *speeds, 2)
+    for units, (rows, width) in product([256, 1024], [(64, 32), (256, 32), (128, 128)]):
+        speeds = step_speeds("lstm", units, "auto", rows, width)
+        compare(f"training step, lstm 2×{units}, {rows} lanes of {width}", *speeds, 2)
     data = bench.corpus("tinyshakespeare")
     runs = bench.train_seeds(data, "--time", 10, device="auto")
     loss = median(cold_window_loss(data, run) for run in runs)

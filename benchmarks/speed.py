@@ -16,40 +16,60 @@ from benchmarks import baselines
 from benchmarks.bench import AVX2, BASELINE, CHARRNN, Bench, in_turns, row, run, seconds
 from charrnn.config import parse
 from charrnn.store.model_file import read_model
-from charrnn.training.machine import choose_machine
+from charrnn.text.corpus import load_corpus
+from charrnn.training.machine import Machine, choose_machine
 from charrnn.training.network import Network
 from charrnn.training.session import prepare
 from charrnn.training.team import Team
 
 
 def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, width: int = 32):
-    """Ours and stock's, on the same batch. Forty steps hold all the optimiser's periodic work."""
+    """Ours and stock's, on the same batch. Stock's gains from how we set up the allocator."""
     sizes = {"hidden_size": units, "embedding_size": 64, "batch_size": rows, "seq_len": width}
     settings = parse({"data": "python", "cell": cell, "device": device, "quiet": True, **sizes})
     machine = choose_machine(settings)
     with machine.in_use():
-        session = prepare(settings, None, None, machine, Team())
-        batches = enumerate(session.batches.starting_at(0), start=21)
-        ours = (session.trainer.step(batch, number, 0.003) for number, batch in batches)
-        stock = baselines.Stock(len(session.corpus.vocabulary), units, cell).to(machine.device)
-        theirs = baselines.training_steps(stock, machine.ids(session.corpus.train.ids), rows, width)
+        trainer = prepare(settings, None, None, machine, Team()).trainer
+        batches = enumerate(trainer.batches.starting_at(0), start=21)
+        ours = (trainer.step(batch, number, 0.003) for number, batch in batches)
+        both = ours, _stock_steps(cell, units, machine, rows, width)
+        return in_turns(*(partial(_speed, s, machine, rows * width) for s in both), rounds=3)
 
-        def speed(steps) -> float:
-            took = seconds(lambda: (deque(islice(steps, 40), 0), machine.wait()))
-            return 40 * rows * width / took
 
-        next(ours), next(theirs)
-        return in_turns(partial(speed, ours), partial(speed, theirs), rounds=3)
+def stock_speed(cell: str, units: int) -> float:
+    """For a process that has trained nothing of ours, and so has the allocator as it comes."""
+    machine = choose_machine(parse({"device": "cpu"}))
+    with machine.in_use():
+        steps = _stock_steps(cell, units, machine, 64, 32)
+        return in_turns(partial(_speed, steps, machine, 64 * 32), rounds=3)[0]
+
+
+def _stock_steps(cell: str, units: int, machine: Machine, rows: int, width: int):
+    corpus = load_corpus(parse({"data": "python"}))
+    stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(machine.device)
+    return baselines.training_steps(stock, machine.ids(corpus.train.ids), rows, width)
+
+
+def _speed(steps, machine: Machine, step_chars: int) -> float:
+    """Forty steps hold all the optimiser's periodic work."""
+    next(steps), machine.wait()
+    return 40 * step_chars / seconds(lambda: (deque(islice(steps, 40), 0), machine.wait()))
 
 
 def step(bench: Bench) -> None:
     native = choose_machine(parse({"device": "cpu"})).precision == "bf16"
-    cases = [(cell, 256, "AVX2", 1) for cell in ("lstm", "gru", "rnn")]
-    cases += [("lstm", 256, "bf16", 2), ("gru", 256, "bf16", 1), ("rnn", 256, "bf16", 1)] * native
-    for cell, units, mode, target in cases:
-        code = f"from benchmarks.speed import step_speeds; print(step_speeds({cell!r}, {units}))"
-        printed, _ = run(sys.executable, "-c", code, env=AVX2 if mode == "AVX2" else None)
-        compare(f"training step, {cell} 2×{units}, {mode}", *json.loads(printed), target)
+    cases = [(cell, "AVX2", 1) for cell in ("lstm", "gru", "rnn")]
+    cases += [("lstm", "bf16", 2), ("gru", "bf16", 1), ("rnn", "bf16", 1)] * native
+    for cell, mode, target in cases:
+        env, measure = AVX2 if mode == "AVX2" else None, f"training step, {cell} 2×256, {mode}"
+        ours, helped = _in_a_new_process(f"step_speeds({cell!r}, 256)", env)
+        compare(measure, ours, _in_a_new_process(f"stock_speed({cell!r}, 256)", env), target)
+        compare(f"{measure}, stock with our allocator settings", ours, helped, target)
+
+
+def _in_a_new_process(call: str, env: dict | None):
+    code = f"from benchmarks import speed; print(speed.{call})"
+    return json.loads(run(sys.executable, "-c", code, env=env)[0])
 
 
 def compare(measure: str, ours: float, theirs: float, target: float) -> None:

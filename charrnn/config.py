@@ -126,6 +126,8 @@ class Settings(pydantic.BaseModel):
         "Optimiser", "X", "The peak learning rate.", gt=0, le=1e30)
     weight_decay: float | None = _setting(
         "Optimiser", "X", "How strongly matrices are pulled toward zero.", ge=0, le=1000)
+    smoothing: float | None = _setting(
+        "Optimiser", "X", "How much early targets in running text draw on like places.", ge=0, le=1)
     clip: float = _setting(
         "Optimiser", "X", "The largest norm of the gradient.", 1.0, gt=0)
 

@@ -8,4 +8,5 @@ seq_len: 50
 lr: 2e-3
 clip: 5
 dropout: 0
+smoothing: 0
 weight_decay: 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -17,7 +16,7 @@ from charrnn.text.seen import Hashes
 from charrnn.weights import Weights
 
 if TYPE_CHECKING:
-    from charrnn.api.evaluation import Evaluator
+    from charrnn.api.evaluation import Evaluation
     from charrnn.inference.scorer import Score
 
 
@@ -119,7 +118,7 @@ class Model:
         `window` starts from an empty state every so many characters. `reading` takes
         `lines`, `field`, `include` and `encoding`, as `train` does.
         """
-        return self._evaluator.total(text, items, files, window, reading)
+        return self._evaluation(text, items, files, window, reading).total()
 
     def evaluate_each(
         self,
@@ -131,13 +130,12 @@ class Model:
         **reading: Any,
     ) -> Iterator[tuple[str, "Score"]]:
         """Each line or item with its own score, in order. The arguments are `evaluate`'s."""
-        return self._evaluator.each(text, items, files, window, reading)
+        return self._evaluation(text, items, files, window, reading).each()
 
-    @cached_property
-    def _evaluator(self) -> "Evaluator":
-        from charrnn.api.evaluation import Evaluator  # sampling need not wait for the readers
+    def _evaluation(self, *request: Any) -> "Evaluation":
+        from charrnn.api.evaluation import Evaluation  # sampling need not wait for the readers
 
-        return Evaluator(self._weights, self._engine)
+        return Evaluation(self._weights, self._engine, *request)
 
     def inspect(self, out: PathLike, text: str | None = None, file: PathLike | None = None) -> Path:
         """Write a web page of the model's insides as it reads `text`, `file` or a sample."""

@@ -1,5 +1,7 @@
 """Flags in, text out. Each command is a thin module over the Python API."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -36,6 +38,13 @@ def _root(
 class _CommandWithGroups(TyperCommand):
     """Typer heads its groups of options only when Rich draws the help."""
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Braces, in which Typer puts what is required, read as a template left unfilled."""
+        shown = [p for p in self.get_params(ctx) if isinstance(p, TyperArgument) and not p.hidden]
+        names = [f"{p.metavar}{'...' * (p.nargs < 0)}" for p in shown]
+        pairs = zip(names, shown, strict=True)
+        return ["[OPTIONS]", *(name if p.required else f"[{name}]" for name, p in pairs)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
@@ -65,6 +74,9 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    # Imports leave no garbage, and looking for some takes a tenth of a quick command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     terminal.use_utf8()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     asked_for = [name for name in sys.argv[1:2] if name in COMMANDS]

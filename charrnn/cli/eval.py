@@ -1,4 +1,3 @@
-import logging
 import math
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -8,14 +7,10 @@ from typer import Argument, Option
 from charrnn.api.model import load
 from charrnn.cli import terminal
 from charrnn.cli.common import Device
+from charrnn.cli.notes import show_notes
 from charrnn.cli.settings import given, with_flags
 from charrnn.inference.scorer import Score
 from charrnn.printable import json_line
-
-
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        terminal.notice(record.getMessage())
 
 
 @with_flags(["lines", "field", "include", "encoding"])
@@ -37,8 +32,7 @@ def command(
 
     The loss is in nats per character. The lower it is, the less the text surprised the model.
     """
-    logging.getLogger("charrnn").addHandler(_Notices())
-    logging.getLogger("charrnn").setLevel(logging.INFO)
+    show_notes()
     loaded = load(model, device)
     if each:
         return _print_each(loaded.evaluate_each(files=files, window=window, **given(reading)), json)

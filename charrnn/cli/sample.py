@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from charrnn.api.model import Model
 from charrnn.cli import terminal
@@ -22,6 +22,7 @@ _RULE = "-" * 40 + "\n"
 # fmt: off
 def command(
     model: ModelArgument = None,
+    stray: Annotated[list[str] | None, Argument(hidden=True)] = None,
     prime: Annotated[str, Option(
         metavar="TEXT", show_default=False, help="The text to continue.")] = "",
     prime_file: Annotated[str | None, Option(
@@ -53,6 +54,8 @@ def command(
         "--json", help="Print a JSON object for each sample.")] = False,
 ) -> None:
     """Write new text with a trained model."""
+    if stray:
+        raise InputError(f"{stray[0]!r} is one too many. A text to continue goes in --prime.")
     if prime and prime_file:
         raise InputError("--prime and --prime-file do not go together. Give one of them.")
     loaded = open_model(model, device)
@@ -117,6 +120,9 @@ def _typed_lines() -> Iterator[str]:
         terminal.notice("Type a beginning and press Enter. Ctrl-C leaves.")
         with suppress(ImportError):
             import readline  # noqa: F401  gives `input` its editing and history
-    with suppress(EOFError):
-        while True:
-            yield terminal.typed(input("> " if at_keyboard else "")).removesuffix("\r")
+    try:
+        with suppress(EOFError):
+            while True:
+                yield terminal.typed(input("> " if at_keyboard else "")).removesuffix("\r")
+    finally:
+        terminal.write("\n" * at_keyboard)  # or the shell's prompt would follow ours

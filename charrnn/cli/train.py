@@ -5,6 +5,7 @@ import typer
 from charrnn import torchrun
 from charrnn.api.runs import train
 from charrnn.cli import terminal
+from charrnn.cli.notes import show_notes
 from charrnn.cli.settings import given, with_flags
 from charrnn.config import Settings, presets
 from charrnn.printable import json_line
@@ -32,6 +33,8 @@ def command(
     With no DATA, it learns from Python's standard library. Whatever you leave unset is chosen
     to suit the data and the budget, so `charrnn train FILE --time 2m` is usually all you need.
     """
+    if not settings["quiet"] and torchrun.local_rank() == 0:
+        show_notes()
     if dry_run:
         result = train(*data or [], config=config, dry_run=True, **given(settings)).to_yaml()
     else:

@@ -13,6 +13,8 @@ from charrnn.weights import Floats
 class Engine(Protocol):
     """The state is passed in and handed back, never kept. None is the empty state."""
 
+    widest_window: int  # how many characters of a row it does well to score at once
+
     def step(self, ids: int | Ids, state: Any) -> tuple[Floats, Any]:
         """The next logits: a vector after one id, or a row for each of an array of ids."""
 

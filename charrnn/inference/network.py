@@ -12,6 +12,8 @@ States = list[State]  # one for each layer
 
 
 class NumpyNetwork:
+    widest_window = 32
+
     def __init__(self, weights: Weights) -> None:
         arrays, architecture = weights.arrays, weights.architecture
         self.units = architecture.hidden_size

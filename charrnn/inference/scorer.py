@@ -20,8 +20,9 @@ from charrnn.text.vocabulary import UNKNOWN
 _WARM_UP = 200
 _SHORTEST_LANE = 2000
 _ROWS = 128
-_LOGITS_AT_ONCE = 2**21
+_MOST_LOGITS = 2**21
 _MOST_WORKERS = 4  # with more, they would queue for the interpreter
+_MOST_UNITS_FOR_WORKERS = 384  # past this the products are nearly all, and BLAS has every core
 _BLAS_LIMIT = threading.Lock()  # the limit is the whole process's, so one caller sets it at a time
 
 Totals = NDArray[np.float64]  # a row a sequence: summed loss, right guesses, characters, unknown
@@ -87,7 +88,11 @@ def score_on_all_cores(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
     blas = ThreadpoolController().select(user_api="blas")
     cores = max((library["num_threads"] for library in blas.info()), default=1)
     workers = min(cores, _MOST_WORKERS, len(lanes.rows) // 16)
-    if workers < 2 or not isinstance(engine, NumpyNetwork):
+    if (
+        workers < 2
+        or not isinstance(engine, NumpyNetwork)
+        or engine.units > _MOST_UNITS_FOR_WORKERS
+    ):
         return score(engine, lanes, vocab_size)
     shares = [lanes.select(slice(first, None, workers)) for first in range(workers)]
     with _BLAS_LIMIT, blas.limit(limits=1), ThreadPool(workers) as pool:
@@ -96,7 +101,9 @@ def score_on_all_cores(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
 
 def _score_group(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
     totals = np.zeros((len(lanes.rows), 4))
-    width = int(np.clip(_LOGITS_AT_ONCE // (len(lanes.rows) * vocab_size), 4, 32))
+    width = engine.widest_window
+    while width > engine.widest_window // 8 and width * len(lanes.rows) * vocab_size > _MOST_LOGITS:
+        width //= 2
     state = None
     for offset in range(0, lanes.rows.lengths[0], width):
         batch = window(lanes.rows, offset, width)

@@ -1,5 +1,6 @@
 """Corpora that go by name: the built-in `python`, and public ones that are downloaded once."""
 
+import logging
 import os
 import sysconfig
 from pathlib import Path
@@ -47,6 +48,9 @@ def _download(name: str, entry: dict[str, Any]) -> Path:
 
     cache = Path(os.environ.get("CHARRNN_CACHE") or pooch.os_cache("charrnn")).expanduser()
     target = cache / entry["file"]
+    if not target.exists():
+        logging.getLogger("charrnn").info("Downloading %s to %s", entry["url"], target)
+    pooch.get_logger().setLevel(logging.WARNING)  # it would print whatever --quiet says
     try:
         pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", target.name, cache)
     except (OSError, ValueError) as error:

@@ -1,5 +1,7 @@
 """From what the user named to a list of files to read."""
 
+import difflib
+import glob
 import gzip
 import os
 import unicodedata
@@ -70,10 +72,12 @@ def resolve(name: str) -> str:
         return os.path.abspath(name)
     if name in catalogue.entries():
         return catalogue.PREFIX + name
-    raise InputError(
-        f"No such file or folder: {name}\n"
-        f"Check the path, or name a corpus from the catalogue: {', '.join(catalogue.entries())}."
-    )
+    folder, leaf = os.path.split(os.path.normpath(name))
+    known = glob.glob("*", root_dir=folder or None) + ([] if folder else list(catalogue.entries()))
+    advice = f"Check the path, or name one of these corpora: {', '.join(catalogue.entries())}."
+    for nearest in difflib.get_close_matches(leaf, set(known) - {leaf}, 1, 0.7):
+        advice = f"Did you mean {os.path.join(folder, nearest)}?"
+    raise InputError(f"No such file or folder: {name}\n{advice}")
 
 
 def find(
@@ -141,7 +145,7 @@ def _walk(
 
 def _matches(relative: Path, globs: Sequence[str]) -> bool:
     spellings = relative.name, relative.as_posix(), "/" + relative.as_posix()
-    return any(fnmatchcase(name.lower(), glob.lower()) for glob in globs for name in spellings)
+    return any(fnmatchcase(name.lower(), each.lower()) for each in globs for name in spellings)
 
 
 def _is_binary(head: bytes, encoding: str | None) -> bool:

@@ -10,17 +10,16 @@ from charrnn import limits
 from charrnn.errors import InputError
 from charrnn.inference.drawing import probabilities
 from charrnn.inference.network import NumpyNetwork
-from charrnn.inference.request import Request
-from charrnn.inference.sampler import Sampler
-from charrnn.text.decoding import clean, read_chunks
+from charrnn.inference.preview import preview
+from charrnn.text.decoding import clean, read_chunks, tidy_item
 from charrnn.text.sources import Source
-from charrnn.text.vocabulary import END, Vocabulary
+from charrnn.text.vocabulary import END, UNKNOWN, Vocabulary
 from charrnn.tools import page
 from charrnn.tools.units import notable_units
 from charrnn.weights import Floats, Weights
 
 _GUESSES = 5
-_SAMPLE_CHARS = 800
+_SAMPLE_CHARS, _SAMPLE_ITEMS = 800, 12
 
 
 def read_page_text(path: Path) -> str:
@@ -35,8 +34,10 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     quantities = network.cells[0].gate_names + network.cells[0].state_names[::-1]
     values_per_char = weights.architecture.layers * network.units * len(quantities)
     limit = min(limits.MAX_PAGE_CHARS, limits.MAX_PAGE_VALUES // values_per_char)
-    text = _sample(network, weights, min(_SAMPLE_CHARS, limit)) if text is None else clean(text)
-    if len(text) > limit:
+    if text is None:
+        samples = preview(weights, seed=0, chars=_SAMPLE_CHARS, items=_SAMPLE_ITEMS)
+        text = _between_items(vocabulary).join(samples)[:limit]
+    if len(text := clean(text)) > limit:
         raise InputError(f"The limit is {limit:,} characters for a page. Give a part of the text.")
     pieces = _pieces(text, vocabulary)
     if sum(map(len, pieces)) < 2:
@@ -46,7 +47,7 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     steps: list[Any] = []
     predictions: list[Any] = []
     for piece in pieces:
-        ids = [END if not char else vocabulary.ids.get(char, 0) for char in piece]
+        ids = [END if not char else vocabulary.ids.get(char, UNKNOWN) for char in piece]
         logits, state = network.step(END, None) if vocabulary.items else (None, None)
         for id in ids:
             predictions.append(None if logits is None else _prediction(logits, id))
@@ -69,13 +70,6 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     return page.save(out, page.render("inspect.html", name, weights, data))
 
 
-def _sample(network: NumpyNetwork, weights: Weights, length: int) -> str:
-    sampler = Sampler(network, weights, Request(seed=0))
-    count = 12 if weights.vocabulary.items else 1
-    texts = ["".join(islice(sampler.characters(), length)) for _ in range(count)]
-    return _between_items(weights.vocabulary).join(texts)[:length]
-
-
 def _between_items(vocabulary: Vocabulary) -> str:
     return "\n\n" if "\n" in vocabulary.ids else "\n"
 
@@ -84,7 +78,7 @@ def _pieces(text: str, vocabulary: Vocabulary) -> list[list[str]]:
     """What is read from one empty state. An empty string stands for the end of an item."""
     if not vocabulary.items:
         return [list(text)]
-    items = map(str.strip, text.split(_between_items(vocabulary)))
+    items = map(tidy_item, text.split(_between_items(vocabulary)))
     return [[*item, ""] for item in items if item]
 
 

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
-from charrnn.text.batches import Batch, Batches, ItemBatches, TextBatches
+from charrnn.text.batches import Batch
 from charrnn.text.corpus import Corpus
 from charrnn.training.initial import initial_weights
 from charrnn.training.machine import Machine, thread_count
@@ -16,26 +17,23 @@ _AN_ORDINARY_STEP = 101  # one at which the optimiser does none of its occasiona
 _STEPS_THAT_DO_EVERYTHING = 40, 80
 
 
-def make_batches(corpus: Corpus, recipe: Recipe, machine: Machine) -> Batches:
-    sizes = recipe.batch_size, recipe.seq_len, recipe.seed
-    if corpus.vocabulary.items:
-        return ItemBatches(corpus.train, *sizes)
-    if machine.has_room_for(corpus.train.ids):
-        return TextBatches(corpus.train.ids, *sizes, put=machine.ids)
-    return TextBatches(corpus.train.ids, *sizes)
-
-
 def rehearse(corpus: Corpus, recipe: Recipe, machine: Machine, team: Team, seconds: float) -> float:
-    """Train a throwaway model for a step and then for `seconds`. Gives characters a second."""
+    """Train a throwaway model for about `seconds`. Gives characters a second."""
     trainer, batches = _throwaway(corpus, recipe, machine, team)
-    speeds: list[float] = []
-    spent = 0.0
-    for batch in islice(batches, 200):
+
+    def timed(batch: Batch) -> float:
         started = time.perf_counter()
         trainer.step(batch, _AN_ORDINARY_STEP, recipe.lr)
         machine.wait()
-        (took,) = team.largest(time.perf_counter() - started)
-        spent += took if speeds else 0  # the first step compiles kernels
+        return team.largest(time.perf_counter() - started)[0]
+
+    speeds: list[float] = []
+    shapes, spent = set(), 0.0
+    for batch in islice(batches, 200):
+        if batch.inputs.shape not in shapes:  # the first step of a shape compiles its kernels
+            shapes.add(batch.inputs.shape)
+            spent += timed(batch) * bool(speeds)
+        spent += (took := timed(batch))
         speeds.append(batch.chars / took)
         if spent >= seconds:
             break
@@ -58,5 +56,5 @@ def _throwaway(
     corpus: Corpus, recipe: Recipe, machine: Machine, team: Team
 ) -> tuple[Trainer, Iterator[Batch]]:
     weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed)
-    batches = make_batches(corpus, recipe, machine)
-    return Trainer(weights, recipe, batches, machine, team), batches.starting_at(0)
+    trainer = Trainer(weights, replace(recipe, smoothing=0), corpus, machine, team)
+    return trainer, trainer.batches.starting_at(0)

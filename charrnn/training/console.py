@@ -1,37 +1,44 @@
 """What the user sees of a run, on standard error."""
 
+import shutil
 import sys
 import textwrap
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from charrnn.printable import escape_controls
+from charrnn.inference.preview import share_of_copies
+from charrnn.printable import command, escape_controls
 from charrnn.progress import Progress
 from charrnn.text.corpus import Corpus
+from charrnn.text.seen import Hashes
 from charrnn.training.machine import Machine
 from charrnn.training.recipe import Recipe
-from charrnn.training.schedule import Budget
+from charrnn.training.schedule import Budget, Position
+from charrnn.weights import Weights
 
+_GUTTER = "  | "
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
 
 class Console:
     def __init__(self, quiet: bool) -> None:
-        self._quiet = quiet
+        self.quiet = quiet
         self._bar: Any = None
         self._best = float("inf")
         self._warned = False
 
     def say(self, text: str) -> None:
-        if not self._quiet:
+        if not self.quiet:
             with suppress(OSError):  # a closed terminal or pipe must not cost the run
                 tqdm.write(escape_controls(text), file=sys.stderr)
 
     def introduce(self, corpus: Corpus, recipe: Recipe, machine: Machine, processes: int) -> None:
         model = recipe.architecture
         items = f"{len(corpus.train) + len(corpus.val):,} items, " * corpus.vocabulary.items
+        smoothing = f",\n         smoothing {recipe.smoothing:g}" if recipe.smoothing else ""
         self.say(
             f"Data     {corpus.name}\n"
             f"         {items}{corpus.train.chars:,} characters to train, "
@@ -39,17 +46,17 @@ class Console:
             f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
             f"{len(corpus.vocabulary.chars):,} characters, {model.parameters:,} parameters\n"
             f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
-            f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"
+            f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}{smoothing}\n"
             f"Machine  {machine}{f', {processes} processes' * (processes > 1)}"
         )
         for note in corpus.notes:
             self.say(f"Note     {note}")
 
-    def start(self, folder: object, step: int, budget: Budget, spent: float) -> None:
+    def start(self, folder: Path, step: int, budget: Budget, spent: float) -> None:
         size = f"{budget.seconds:g} s" if budget.seconds else f"{budget.steps:,} steps"
         self.say(f"Run      {folder}, {size}" + f", resumed at step {step:,}" * (step > 0))
         watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-        if watched and not self._quiet:
+        if watched and not self.quiet:
             self._bar = tqdm(
                 total=1.0,
                 initial=spent,
@@ -73,7 +80,9 @@ class Console:
             return
         val = "" if progress.val_loss is None else f"  val {progress.val_loss:.4f}"
         self.say(f"\nstep {progress.step:,} ({progress.fraction:.0%})  train {loss}{val}  {speed}")
-        self.say(textwrap.indent(progress.sample.strip("\n"), "  | ", lambda _: True))
+        width = max(shutil.get_terminal_size().columns - len(_GUTTER) - 1, 20)
+        for line in progress.sample.strip("\n").split("\n"):
+            self.say(_GUTTER + f"\n{_GUTTER}".join(textwrap.wrap(line, width)))
         if progress.val_loss is not None and progress.train_loss is not None:
             self._watch_for_memorising(progress.train_loss, progress.val_loss)
 
@@ -85,6 +94,21 @@ class Console:
                 "\nThe model has started to memorise: validation is getting worse. The best model\n"
                 "is kept. More text would help; --patience 3 would stop the run sooner."
             )
+
+    def conclude(
+        self, position: Position, early: bool, best: Weights, seen: Hashes | None, folder: Path
+    ) -> None:
+        say = self.say
+        say(f"\nTrained to step {position.step:,} in {position.seconds:.1f} s.")
+        if early and position.stale_validations:
+            say(f"Stopped early, after {position.stale_validations} validations with no new best.")
+        if position.skipped_steps:
+            say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")
+        if (loss := best.val_loss) is not None:
+            say(f"Best validation loss: {loss:.4f} nats per character, at step {best.step:,}.")
+        if seen is not None and (copies := share_of_copies(best, seen)) is not None:
+            say(f"About {copies:.0%} of samples are copies from the data; --new-only skips those.")
+        say(f"To sample:\n  {command('sample', folder)}")
 
     def close(self) -> None:
         if self._bar is not None:

@@ -15,6 +15,7 @@ from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
 from charrnn.training.machine import Machine, choose_machine, explaining_memory_errors
 from charrnn.training.network import NO_DROPOUT, Dropout, Network, State, map_state, to_array
+from charrnn.training.shortlist import Shortlist
 from charrnn.weights import Floats, Weights
 
 
@@ -25,6 +26,7 @@ def predict(
     targets: Tensor,
     state: State | None,
     dropout: Dropout = NO_DROPOUT,
+    shortlist: Shortlist | None = None,
 ) -> tuple[Tensor, Tensor, State]:
     """The logits and their targets, row by row, and the state after them.
 
@@ -35,13 +37,16 @@ def predict(
         (counted,) = torch.where(targets != IGNORE)
         targets = targets[counted]
     with machine.autocast():
-        logits, new_state = network(inputs, state, dropout, counted)
+        logits, new_state = network(inputs, state, dropout, counted, shortlist)
     return logits.float(), targets, new_state
 
 
 class TorchEngine:
     def __init__(self, network: Network, machine: Machine) -> None:
         self._network, self._machine = network.to(machine.device), machine
+        self.widest_window = (
+            32 if machine.device.type == "cpu" else 512
+        )  # a GPU has no cache to fit
 
     @torch.no_grad()
     @explaining_memory_errors("Use --device cpu.")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from charrnn import printable
 from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.progress import Progress
@@ -13,7 +12,6 @@ from charrnn.training import destination
 from charrnn.training.keeper import Keeper
 from charrnn.training.loop import Loop
 from charrnn.training.machine import Machine, choose_machine
-from charrnn.training.preview import share_of_copies
 from charrnn.training.session import Session, prepare
 from charrnn.training.signals import StopSignals
 from charrnn.training.team import Team, join_team
@@ -49,8 +47,9 @@ def train(
         keeper.open(piped.path if piped else None)
         console.start(folder.path, position.step, session.budget, session.budget.spent(position))
         Loop(session, keeper, callback).run(signals)
-    if session.team.leads and not given.quiet:
-        _summarise(session, keeper)
+    if keeper.best and not console.quiet:
+        stopped_early = session.budget.spent(position) < 1
+        console.conclude(position, stopped_early, keeper.best, session.corpus.seen, folder.path)
     return session, keeper
 
 
@@ -78,20 +77,3 @@ def _machine_for(settings: Settings, team: Team) -> Machine:
             "drift apart. Give all the same --device, and --precision fp32."
         )
     return machine
-
-
-def _summarise(session: Session, keeper: Keeper) -> None:
-    position, best, say = session.position, keeper.best, session.console.say
-    assert best is not None
-    say(f"\nTrained to step {position.step:,} in {position.seconds:.1f} s.")
-    if session.budget.spent(position) < 1 and session.settings.patience:
-        say(f"Stopped early, after {position.stale_validations} validations with no new best.")
-    if position.skipped_steps:
-        say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")
-    if best.val_loss is not None:
-        say(f"Best validation loss: {best.val_loss:.4f} nats per character, at step {best.step:,}.")
-    if (seen := session.corpus.seen) is not None:
-        copies = share_of_copies(best, seen, session.recipe.seed)
-        if copies is not None:
-            say(f"About {copies:.0%} of samples are copies from the data; --new-only skips those.")
-    say(f"To sample:\n  {printable.command('sample', keeper.folder.path)}")

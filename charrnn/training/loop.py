@@ -9,17 +9,17 @@ import numpy as np
 
 from charrnn import printable
 from charrnn.errors import Interrupted
+from charrnn.inference.preview import preview
 from charrnn.inference.scorer import Score, cut_into_lanes, score
 from charrnn.progress import Progress
+from charrnn.training.clock import Clock
 from charrnn.training.engine import TorchEngine
 from charrnn.training.keeper import Keeper
-from charrnn.training.preview import preview
 from charrnn.training.schedule import learning_rate, validation_is_due
 from charrnn.training.session import Session
 from charrnn.training.signals import StopSignals
 
 SAVE_SECONDS = 30
-_LONGEST_TICK_SECONDS = 60  # any longer, and the laptop was asleep
 _BAD_STEPS_TO_DIVERGE = 100
 
 
@@ -33,20 +33,18 @@ class Loop:
         self._val_lanes = lanes.select(slice(self._team.rank, None, self._team.size))
         self._saved_at = self._position.seconds
         self._reported = self._position.chars, self._position.seconds
-        self._ticked = session.started
-        self._validation_seconds = 0.0
-        self._pacer = session.make_pacer()
+        self._clock, self._pacer = Clock(session), session.make_pacer()
 
     def run(self, signals: StopSignals) -> None:
         session, position = self._session, self._position
-        for batch in session.batches.starting_at(position.step):
+        for batch in session.trainer.batches.starting_at(position.step):
             lr = learning_rate(session.recipe.lr, position, self._budget)
             session.trainer.step(batch, position.step, lr)
             position.step += 1
             position.chars += batch.chars
             if self._pacer:
                 self._pacer.after_step(batch.chars)
-            stop_signal = self._tick(signals.received)
+            stop_signal = self._clock.after_step(signals.received)
             spent = self._budget.spent(position)
             position.finished = spent >= 1
             session.console.advance(spent)
@@ -67,18 +65,6 @@ class Loop:
 
     def _every(self, steps: int | None) -> bool:
         return steps is not None and self._position.step % steps == 0
-
-    def _tick(self, signal: int = 0) -> int:
-        """Move the clock on. The whole team gets the same time, and any signal that one got."""
-        now, position, budget = time.monotonic(), self._position, self._budget
-        passed = min(now - self._ticked, _LONGEST_TICK_SECONDS + 3 * budget.closing_seconds)
-        passed, signal_number = self._team.largest(passed, signal)
-        self._ticked = now
-        position.seconds += passed
-        # Until a validation has been timed, reckon on scoring being thrice as fast as training.
-        scoring = self._session.corpus.val.chars / 3 * position.seconds / position.chars
-        budget.closing_seconds = (self._validation_seconds or scoring) + 0.05
-        return int(signal_number)
 
     def _save_is_due(self) -> bool:
         overdue = self._position.seconds - self._saved_at >= SAVE_SECONDS
@@ -108,19 +94,18 @@ class Loop:
                 self._keeper.save_best(replace(weights, val_loss=result.loss))
             if position.stale_validations >= (session.settings.patience or math.inf):
                 position.finished = True
-        sample = preview(weights, session.recipe.seed) if self._team.leads else None
+        sample = "\n".join(preview(weights, session.recipe.seed)) if self._team.leads else None
         self._publish(replace(progress, sample=sample))
-        self._tick()
-        self._validation_seconds = position.seconds - progress.seconds
+        seconds = self._clock.after_validation()
         if self._pacer:
-            self._pacer.discount(self._validation_seconds)
+            self._pacer.discount(seconds)
         self._reported = position.chars, position.seconds
         return progress.val_loss
 
     def _measure(self, lr: float) -> Progress:
         """Sum up the steps since the last report."""
         position = self._position
-        loss, grad_norm, good_steps = self._session.trainer.take_means()
+        loss, grad_norm, good_steps = self._session.trainer.tally.take_means()
         steps, position.reported_step = position.step - position.reported_step, position.step
         position.skipped_steps += steps - good_steps
         self._stop_if_diverged(loss, steps)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm
+from torch.nn.functional import layer_norm, linear
 
+from charrnn.training.shortlist import Shortlist
 from charrnn.weights import NORM_EPSILON, Floats, Weights
 
 # For each layer, h and in an LSTM c, each 1 × rows × units.
@@ -66,6 +67,7 @@ class Network(nn.Module):
         state: State | None,
         dropout: Dropout = NO_DROPOUT,
         counted: Tensor | None = None,
+        shortlist: Shortlist | None = None,
     ) -> tuple[Tensor, State]:
         """Logits for each place, row by row, or for the `counted` places: padding needs none."""
         outputs, state = self.run(ids, state, dropout)
@@ -78,7 +80,11 @@ class Network(nn.Module):
         features = dropout(features, time_axis=1).flatten(0, 1)
         if counted is not None:
             features = features.index_select(0, counted)
-        return self.head(features), state
+        weight, bias = self.head.weight, self.head.bias
+        if shortlist:
+            weight = weight.index_select(0, shortlist.ids)
+            bias = bias.index_select(0, shortlist.ids) + shortlist.boosts
+        return linear(features, weight, bias), state
 
     def arrays(self) -> dict[str, Floats]:
         return {name: to_array(tensor) for name, tensor in self.state_dict().items()}

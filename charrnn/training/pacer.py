@@ -14,7 +14,7 @@ from charrnn.training.machine import thread_count
 
 _FIRST_TRIAL_SECONDS, _SECONDS_BETWEEN_TRIALS, _TRIAL_SECONDS = 0.7, 2.5, 0.08
 _CLEAR_GAIN = 1.3
-_PROBE_SECONDS = 0.015
+_PROBE_SECONDS = 0.01
 
 
 def crowded(threads: int) -> bool:

@@ -14,14 +14,10 @@ import numpy as np
 
 from charrnn.config import Settings
 from charrnn.text.corpus import Corpus
+from charrnn.training.shortlist import LARGE_ALPHABET
 from charrnn.weights import Architecture
 
 SHAPE = "cell", "layers", "hidden_size", "embedding_size"
-
-_SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
-_GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
-
-_DEFAULT_CHARS = 3_000_000  # with no budget: what a laptop reads in a minute or three
 
 # Further passes teach little. A run that makes more gets the same recipe, and keeps its best.
 _USEFUL_EPOCHS = 24
@@ -29,9 +25,26 @@ _USEFUL_EPOCHS = 24
 # For a given time, the loss is lowest when a model reads about this much for each parameter.
 _CHARS_PER_PARAMETER = 5.5
 
-# A run that reads less than this ends while it is still learning to spell. It gains from more
-# steps on shorter windows, and saves little by going under the 128 units that suit this length.
-_SHORT_RUN_CHARS = 1_250_000
+# A run that reads less than this ends while it is still learning to spell, and gains from more
+# steps on shorter windows.
+_SHORT_RUN_CHARS = 525_000
+
+_LONGEST_SMOOTHED_RUN = 2_000_000  # in a longer one, the head start is lost by the end
+
+
+@dataclass(frozen=True)
+class _Hardware:
+    sizes: tuple[int, ...]
+    default_chars: int  # with no budget: what a laptop reads in a minute or three
+    probe_units: int  # the model that is timed
+    usual_speed: float  # its characters a second, roughly
+    slowing: float  # speed falls as this power of the work in a step
+
+
+_CPU = _Hardware(
+    (32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024), 3_000_000, 128, 1e5, 0.85
+)
+_GPU = _Hardware((128, 256, 384, 512, 768, 1024), 10_000_000, 512, 3e6, 0.6)
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,7 @@ class Recipe:
     lr: float
     weight_decay: float
     dropout: float
+    smoothing: float | None  # None in a run saved without this setting
     clip: float
     seed: int
 
@@ -72,9 +86,10 @@ def resolve(
 class _Rule:
     def __init__(self, given: Settings, corpus: Corpus, on_gpu: bool) -> None:
         self._given, self._corpus, self._on_gpu = given, corpus, on_gpu
+        self._hardware = _GPU if on_gpu else _CPU
         self._data_chars = corpus.train.chars
         # Only time is saved by a tiny model. A few steps may well be the start of a longer run.
-        self._least_chars = 0 if given.time else _SHORT_RUN_CHARS
+        self._least_chars = 0 if given.time else 1_250_000
 
     def chars_in_steps(self, units: int) -> float:
         """What a budget of steps or epochs reads, or no budget at all."""
@@ -83,60 +98,49 @@ class _Rule:
             return given.epochs * self._data_chars
         if given.steps:
             return given.steps * self.step_chars(self.choices(units, given.steps * 2048))
-        return min(_USEFUL_EPOCHS * self._data_chars, _DEFAULT_CHARS)
+        return min(_USEFUL_EPOCHS * self._data_chars, self._hardware.default_chars)
 
     def chars_in_time(
         self, seconds: float, measure: Callable[[Recipe, float], float]
     ) -> Callable[[int], float]:
-        """Time one model. Speed falls as the products in a step grow, if a little less fast."""
-        probe = self._given.hidden_size or (512 if self._on_gpu else 128)
-        trial = self._given.updated(self.choices(probe, seconds * (3e6 if self._on_gpu else 1e5)))
-        speed = measure(Recipe.of(trial, self._corpus), min(seconds / 80, 2))
-        power = 0.5 if self._on_gpu else 0.85
-        return lambda units: (
-            0.85 * seconds * speed * (self._work(probe) / self._work(units)) ** power
-        )
+        """Time one model, and reckon the others' speed from their work."""
+        hardware = self._hardware
+        probe = self._given.hidden_size or hardware.probe_units
+        trial = self._given.updated(self.choices(probe, seconds * hardware.usual_speed))
+        chars = 0.85 * seconds * measure(Recipe.of(trial, self._corpus), min(seconds / 80, 2))
+        return lambda units: chars * (self._work(probe) / self._work(units)) ** hardware.slowing
 
     def best_size(self, chars_at: Callable[[int], float]) -> int:
         def misfit(units: int) -> float:
-            # More parameters than the data has characters would only be spent on memorising.
             chars = max(chars_at(units), self._least_chars)
-            chars = max(chars, min(1.5 * chars, _SHORT_RUN_CHARS))
-            wanted = min(chars / _CHARS_PER_PARAMETER, 1.5 * self._data_chars + 100_000)
+            # A small model is hardly quicker, since a step's fixed costs then outweigh its work.
+            wanted = max(chars / _CHARS_PER_PARAMETER, 240 * chars**0.5)
+            # More parameters than the data has characters would only be spent on memorising.
+            wanted = min(wanted, 1.5 * self._data_chars + 100_000)
             return abs(math.log(self._recurrent_parameters(units) / wanted))
 
-        return min(_GPU_SIZES if self._on_gpu else _SIZES, key=misfit)
+        return min(self._hardware.sizes, key=misfit)
 
     def choices(self, units: int, chars: float) -> dict[str, Any]:
         """The settings for a model of this size that will read this much. The user's stand."""
         given, epochs = self._given, min(chars / self._data_chars, _USEFUL_EPOCHS)
         large_alphabet = len(self._corpus.vocabulary) > 500
-
-        # A longer run affords larger, steadier steps; but each pass needs some tens of them.
-        scale = 8 if self._on_gpu else 1
-        affordable = min(1.6 * max(chars, self._least_chars) ** 0.5, 2048 + chars / 10_000, 4096)
-        step_chars = max(128, min(affordable * scale, self._data_chars / 32))
-        step_chars = 2 ** round(math.log2(step_chars))
-        if self._corpus.vocabulary.items:
-            lengths = self._corpus.train.lengths
-            seq_len = given.seq_len or min(int(lengths.max()), 128)
-            row_chars = min(float(lengths.mean()), seq_len)
-            batch_size = min(2 ** round(math.log2(step_chars / 2 / row_chars)), len(lengths))
-        else:
-            short = max(chars, self._least_chars) < _SHORT_RUN_CHARS
-            step_chars = min(step_chars, 1024 * scale) if short else step_chars
-            window = 16 if short or step_chars < 512 else 32 if step_chars < 4096 else 64
-            seq_len = given.seq_len or window
-            batch_size = step_chars // seq_len
-        batch_size = given.batch_size or max(1, int(batch_size))
+        planned = max(chars, self._least_chars)
+        step_chars = self._affordable_step(planned)
+        batch_size, seq_len = self._shape(step_chars, short=planned < _SHORT_RUN_CHARS)
 
         lr = 0.016 * min(1, 128 / units) ** 0.7 * (1 if given.cell == "lstm" else 0.65)
+        lr *= min(max(600 * step_chars / planned, 1), 2) ** 0.6  # few steps must be long ones
         lr *= 0.4 if given.init_from else 1  # the full rate would wipe out what was learnt
 
         # Text that is read once cannot be memorised. Each doubling of passes needs more restraint,
         # and the more so the more parameters there are for each character.
         repeats = math.log2(max(epochs, 1))
         crowding = min(self._recurrent_parameters(units) / self._data_chars, 7) ** 0.3
+        # Decay acts at each step, and a GPU's large steps are few.
+        restraint = repeats * crowding * (max(step_chars / 2048, 1) ** 0.5 if self._on_gpu else 1)
+        new_text = not (self._corpus.vocabulary.items or given.init_from)
+        smooths = new_text and chars < min(_LONGEST_SMOOTHED_RUN, 2 * self._data_chars)
         chosen = {
             "hidden_size": units,
             "embedding_size": 128 if large_alphabet or units > 256 else 64,
@@ -144,10 +148,32 @@ class _Rule:
             "seq_len": seq_len,
             "lr": float(f"{lr:.2g}"),
             # In a large alphabet most characters are rare, and their weights mostly noise.
-            "weight_decay": round(0.035 + 0.028 * repeats * crowding + 0.1 * large_alphabet, 3),
+            "weight_decay": round(0.035 + 0.028 * restraint + 0.1 * large_alphabet, 3),
             "dropout": round(max(0.0, 0.07 * (repeats - 1.2) * crowding), 2),
+            "smoothing": 0.75 if smooths else 0.0,
         }
         return {k: v if getattr(given, k) is None else getattr(given, k) for k, v in chosen.items()}
+
+    def _affordable_step(self, chars: float) -> int:
+        """A longer run affords larger, steadier steps; but each pass needs some tens of them."""
+        if self._on_gpu:  # where a larger step takes hardly longer
+            wanted = min(4 * min(chars, self._data_chars) ** 0.5, 32_768)
+        else:
+            wanted = min(2 * chars**0.5, 2048 + chars / 10_000, 4096)
+        return 2 ** round(math.log2(max(128, min(wanted, self._data_chars / 32))))
+
+    def _shape(self, step_chars: int, short: bool) -> tuple[int, int]:
+        """The rows and the window of a step."""
+        if not self._corpus.vocabulary.items:
+            long = step_chars >= (32_768 if self._on_gpu else 4096)
+            window = self._given.seq_len or (
+                64 if long else 16 if short or step_chars < 512 else 32
+            )
+            return max(1, step_chars // window), window
+        lengths = self._corpus.train.lengths
+        window = self._given.seq_len or min(int(lengths.max()), 128)
+        rows = 2 ** round(math.log2(step_chars / 2 / min(float(lengths.mean()), window)))
+        return max(1, min(int(rows), len(lengths))), window
 
     def step_chars(self, choices: dict[str, Any]) -> float:
         rows, width = choices["batch_size"], choices["seq_len"]
@@ -161,4 +187,5 @@ class _Rule:
 
     def _work(self, units: int) -> int:
         """Multiplications for a character: the cells', the head's, and the loss's equivalent."""
-        return self._recurrent_parameters(units) + (units + 100) * len(self._corpus.vocabulary)
+        scored = min(len(self._corpus.vocabulary), LARGE_ALPHABET)
+        return self._recurrent_parameters(units) + (units + 100) * scored

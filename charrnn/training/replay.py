@@ -15,10 +15,10 @@ class Replayer:
     def __init__(self, generator: torch.Generator) -> None:
         self._generator, self._stream = generator, torch.cuda.Stream()
         self._memory = torch.cuda.graph_pool_handle()  # one graph runs at a time, so all share it
-        self._recordings: dict[torch.Size, tuple[torch.cuda.CUDAGraph, list[Tensor]]] = {}
+        self._recordings: dict[object, tuple[torch.cuda.CUDAGraph, list[Tensor]]] = {}
 
     def __call__(self, work: Callable[..., None], *inputs: Tensor) -> None:
-        shape = inputs[0].shape
+        shape = tuple(tensor.shape for tensor in inputs)
         if shape in self._recordings:
             graph, slots = self._recordings[shape]
             for slot, tensor in zip(slots, inputs, strict=True):

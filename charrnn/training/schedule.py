@@ -70,5 +70,7 @@ def validation_is_due(position: Position, budget: Budget, val_chars: int) -> boo
     total_steps = step / max(budget.spent(position), 1e-9)
     wanted = min(0.3 * step, total_steps / 10, 30_000_000 / step_chars)
     affordable = max(10, 8 * val_chars / step_chars)  # a few percent of the time
+    if budget.seconds:  # the sample and the save count too, and on a GPU they are most of it
+        affordable = max(affordable, 20 * budget.closing_seconds * step / position.seconds)
     last_is_near = total_steps - step < affordable / 3
     return step - position.validated_step >= max(wanted, affordable) and not last_is_near

@@ -9,11 +9,10 @@ from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import locate_model
-from charrnn.text.batches import Batches
 from charrnn.text.corpus import Corpus, load_corpus
 from charrnn.text.sources import Source
 from charrnn.training import recipe as recipes
-from charrnn.training.calibration import make_batches, rehearse, same_result_with
+from charrnn.training.calibration import rehearse, same_result_with
 from charrnn.training.checkpoints import Checkpoint
 from charrnn.training.console import Console
 from charrnn.training.initial import initial_weights
@@ -32,7 +31,6 @@ class Session:
     recipe: Recipe
     corpus: Corpus
     known_chars: str
-    batches: Batches
     trainer: Trainer
     budget: Budget
     position: Position
@@ -85,35 +83,28 @@ def prepare(
             return rehearse(corpus, recipe, machine, team, seconds)
 
     if not checkpoint:
-        settings = recipes.resolve(
-            settings,
-            corpus,
-            on_gpu=machine.device.type != "cpu",
-            measure=measure,
-        )
-        settings = team.gather(settings)[0]
+        on_gpu = machine.device.type == "cuda"
+        settings = team.gather(recipes.resolve(settings, corpus, on_gpu, measure))[0]
     recipe = Recipe.of(settings, corpus)
     if settings.overwrite:  # a run is not removed for one that cannot take a step
         measure(recipe, seconds=0)
-    batches = make_batches(corpus, recipe, machine)
-    budget = Budget.of(settings, batches.steps_per_epoch)
-
     if checkpoint:
         weights, position = checkpoint.weights, checkpoint.position
-        before = Budget.of(checkpoint.settings, batches.steps_per_epoch)
-        more_patient = (settings.patience or math.inf) > (checkpoint.settings.patience or math.inf)
-        _reopen(position, before, budget, more_patient)
     else:
         size, position = recipe.architecture, Position()
         weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed, base)
-    trainer = Trainer(weights, recipe, batches, machine, team)
+    trainer = Trainer(weights, recipe, corpus, machine, team)
+    budget = Budget.of(settings, trainer.batches.steps_per_epoch)
     if checkpoint:
         trainer.restore(checkpoint.trainer)
+        before = Budget.of(checkpoint.settings, trainer.batches.steps_per_epoch)
+        more_patient = (settings.patience or math.inf) > (checkpoint.settings.patience or math.inf)
+        _reopen(position, before, budget, more_patient)
 
     console = Console(settings.quiet or not team.leads)
     console.introduce(corpus, recipe, machine, team.size)
     return Session(
-        settings, recipe, corpus, known, batches, trainer, budget, position, team, console,
+        settings, recipe, corpus, known, trainer, budget, position, team, console,
         started, resumed=checkpoint is not None,
     )  # fmt: skip
 

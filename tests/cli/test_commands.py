@@ -73,6 +73,7 @@ def test_a_dry_run_prints_a_config_that_gives_the_same_model_as_the_api():
     [
         (["train", "[missing].txt"], "[missing].txt"),
         (["train", PROSE, "--layers", "0"], "--layers"),
+        (["sample", "run", "Once upon"], "goes in --prime"),
         (["train", PROSE, "--lr", "fast"], "--lr"),
         (["train", PROSE, "--hiden-size", "3"], "--hidden-size"),
         (["train", PROSE, "--config", "nope"], "classic"),

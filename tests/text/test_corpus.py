@@ -1,6 +1,6 @@
 import zlib
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -91,15 +91,24 @@ def test_a_list_gets_a_hint_and_prose_does_not():
     assert not corpus_of(PROSE).notes
 
 
-@given(st.integers(2, 300), st.integers(1, 20), st.integers(1, 20), st.integers(0, 99))
+@given(st.integers(2, 3000), st.integers(1, 20), st.integers(1, 40), st.integers(0, 99))
 def test_lanes_are_contiguous_and_follow_from_the_step(size, rows, width, step):
     batches = TextBatches(np.arange(size), rows, width, seed=1)
     stream = list(islice(batches.starting_at(0), step + 2))
     before, batch = stream[-2:]
     assert np.array_equal(batch.targets, (batch.inputs + 1) % size)
     assert batch.fresh or np.array_equal(batch.inputs[:, 0], before.targets[:, -1])
-    assert batch.fresh == ((step + 1) % batches.steps_per_epoch == 0)
+    assert batch.fresh or (step + 1) % batches.steps_per_epoch
     assert np.array_equal(next(batches.starting_at(step + 1)).inputs, batch.inputs)
+
+
+def test_an_epoch_reads_a_text_once_in_shuffled_stretches():
+    batches = TextBatches(np.arange(4 * 32 * 85), 4, 32, seed=1)
+    epoch = list(islice(batches.starting_at(0), batches.steps_per_epoch))
+    assert sorted(np.ravel([batch.inputs for batch in epoch])) == list(range(4 * 32 * 85))
+    assert sum(batch.fresh for batch in epoch) == 11  # ten of 8 windows, and one of 5
+    jumps = [b.inputs[0, 0] != a.targets[0, -1] for a, b in pairwise(epoch)]
+    assert sum(jumps) > 7
 
 
 @given(

@@ -2,6 +2,7 @@ import functools
 import gzip
 import hashlib
 import http.server
+import re
 import threading
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import charrnn
 from charrnn import limits
 from charrnn.text import catalogue
 from charrnn.text.reader import Reader
-from tests.helpers import LIST, PROSE, TINY, corpus_of
+from tests.helpers import LIST, PROSE, TINY, TINY_FLAGS, cli, corpus_of
 
 
 def make(files):
@@ -93,6 +94,24 @@ def test_a_corpus_is_downloaded_once_and_brings_its_flags(server):
     assert charrnn.train("places", steps=1, **TINY).settings.lines
     go_offline(server)
     assert charrnn.train("places", steps=1, **TINY).path == Path("runs/places-2")
+
+
+@pytest.mark.parametrize("quiet", [[], ["--quiet"]])
+def test_a_download_is_announced_unless_quiet(server, quiet):
+    said = cli("train", "places", "--dry-run", *quiet, *TINY_FLAGS).stderr
+    assert said == "" if quiet else said.count("Downloading http") == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("novel", "novel.txt"), ("books/emma.txt", "books/Emma.txt"), ("pyhton", "python")],
+)
+def test_a_mistyped_path_gets_the_nearest(typed, meant):
+    make({"novel.txt": b"a", "books/Emma.txt": b"b"})
+    if Path(typed).exists():
+        pytest.skip("this file system ignores case")
+    with pytest.raises(charrnn.InputError, match=re.escape(f"Did you mean {Path(meant)}?")):
+        charrnn.train(typed)
 
 
 def test_offline_the_message_says_what_to_fetch_and_where(server):

@@ -58,7 +58,7 @@ def test_the_step_never_waits_for_the_gpu(data):
         take_steps(session, 5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert session.trainer.take_means()[2] > 5
+    assert session.trainer.tally.take_means()[2] > 5
 
 
 @cuda_only

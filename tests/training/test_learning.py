@@ -37,7 +37,7 @@ def session_of(machine=None, **settings):
 
 
 def take_steps(session, count, first=0):
-    for step, batch in enumerate(islice(session.batches.starting_at(first), count), first):
+    for step, batch in enumerate(islice(session.trainer.batches.starting_at(first), count), first):
         session.trainer.step(batch, step, 0.01)
 
 
@@ -68,7 +68,7 @@ def test_clipping_bounds_the_norm():
     take_steps(session, 1)
     norm = torch.nn.utils.get_total_norm([p.grad for p in session.trainer.network.parameters()])
     assert norm == pytest.approx(0.01, rel=1e-3)
-    assert session.trainer.take_means()[1] > 0.05  # the norm is reported before clipping
+    assert session.trainer.tally.take_means()[1] > 0.05  # the norm is reported before clipping
 
 
 def test_averaging_survives_the_weights_moving_in_memory_as_cudnn_moves_them():
@@ -118,7 +118,7 @@ def test_a_step_with_a_non_finite_gradient_is_skipped():
     hook.remove()
     assert all(np.array_equal(a, before[n]) for n, a in session.trainer.network.arrays().items())
     take_steps(session, 2, first=6)
-    loss, _, good_steps = session.trainer.take_means()
+    loss, _, good_steps = session.trainer.tally.take_means()
     assert good_steps == 7 and math.isfinite(loss)
 
 
@@ -239,7 +239,7 @@ def test_fp16_scales_the_loss_and_backs_off_on_overflow():
     session = session_of(Machine(torch.device("cpu"), "fp16", 1), cell="gru")
     session.trainer.restore(session.trainer.snapshot() | {"loss_scale": np.float32(2**30)})
     take_steps(session, 30)
-    loss, norm, good_steps = session.trainer.take_means()
+    loss, norm, good_steps = session.trainer.tally.take_means()
     assert 20 < good_steps < 30 and loss < 3.2 and 0.1 < norm < 10
 
 

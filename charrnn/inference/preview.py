@@ -1,4 +1,4 @@
-"""Quick looks at what a model writes, for the reports on a run."""
+"""Quick looks at what a model writes, which take a bounded time however bad the model is."""
 
 from itertools import islice
 
@@ -14,16 +14,18 @@ _CHARS = 200
 
 
 @np.errstate(all="ignore")  # the weights of a run that is diverging overflow
-def preview(weights: Weights, seed: int) -> str:
+def preview(weights: Weights, seed: int, chars: int = _CHARS, items: int = 4) -> list[str]:
+    """A text, or a few items, of at most `chars` characters in all."""
     sampler = Sampler(NumpyNetwork(weights), weights, Request(seed=seed))
-    texts = ["".join(islice(sampler.characters(), _CHARS))]
-    while weights.vocabulary.items and len(texts) < 4 and sum(map(len, texts)) < _CHARS / 2:
-        texts.append("".join(islice(sampler.characters(), _CHARS)))
-    return "\n".join(texts)
+    texts: list[str] = []
+    while len(texts) < (items if weights.vocabulary.items else 1) and chars > 0:
+        texts.append("".join(islice(sampler.characters(), chars)))
+        chars -= len(texts[-1])
+    return texts
 
 
-def share_of_copies(weights: Weights, seen: Hashes, seed: int) -> float | None:
+def share_of_copies(weights: Weights, seen: Hashes) -> float | None:
     """None if the items are too long to tell quickly."""
-    request = Request(count=50, seed=seed, length=min(weights.item_length_limit, _CHARS))
+    request = Request(count=50, seed=0, length=min(weights.item_length_limit, _CHARS))
     samples = Sampler(NumpyNetwork(weights), weights, request, seen).one_attempt()
     return sum(not sample.new for sample in samples) / len(samples) if samples else None

@@ -1,0 +1,38 @@
+"""The time that a run has used. All its processes keep the same."""
+
+import time
+
+from charrnn.training.session import Session
+
+_LONGEST_TICK_SECONDS = 60  # any longer, and the laptop was asleep
+
+
+class Clock:
+    def __init__(self, session: Session) -> None:
+        self._position, self._budget, self._team = session.position, session.budget, session.team
+        self._ticked, self._val_chars = session.started, session.corpus.val.chars
+        self._has_validated = False
+
+    def after_step(self, signal: int) -> int:
+        """Gives any signal that one of the team got: it travels with the time, for free."""
+        _, signal = self._tick(signal)
+        if not self._has_validated:  # reckon on scoring being thrice as fast as training
+            self._keep_back(self._val_chars / 3 * self._position.seconds / self._position.chars)
+        return signal
+
+    def after_validation(self) -> float:
+        seconds, _ = self._tick(0)
+        self._has_validated = True
+        self._keep_back(seconds)
+        return seconds
+
+    def _keep_back(self, validation_seconds: float) -> None:
+        self._budget.closing_seconds = validation_seconds + 0.05
+
+    def _tick(self, signal: int) -> tuple[float, int]:
+        now = time.monotonic()
+        passed = min(now - self._ticked, _LONGEST_TICK_SECONDS + 3 * self._budget.closing_seconds)
+        passed, highest_signal = self._team.largest(passed, signal)
+        self._ticked = now
+        self._position.seconds += passed
+        return passed, int(highest_signal)
