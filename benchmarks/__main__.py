@@ -4,16 +4,16 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import gpu, quality, robustness, speed
+from benchmarks import gpu, quality, robustness, sizes, speed
 from benchmarks.bench import Bench
 
 TEXTS = ["tinyshakespeare", "warpeace", "idiot", "pride", "python"]
 SECTIONS = {
     section.__name__: section
     for section in [
-        *(quality.classic, quality.targets, quality.budgets, quality.memory),
+        *(quality.classic, quality.targets, quality.budgets, quality.rotation, quality.memory),
         *(speed.step, speed.busy, speed.sampling, speed.commands, speed.features),
-        *(robustness.scale, robustness.kills),
+        *(sizes.sizes, robustness.scale, robustness.kills),
     ]
 }
 

@@ -3,8 +3,10 @@
 import json
 import random
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -14,6 +16,7 @@ from benchmarks import baselines
 from benchmarks.bench import Bench, middle, row
 from charrnn.config import parse
 from charrnn.text.corpus import load_corpus
+from charrnn.training import optimizer
 
 
 def classic(bench: Bench) -> None:
@@ -104,6 +107,20 @@ def budgets(bench: Bench) -> None:
         "no rise",
         met,
     )
+
+
+def rotation(bench: Bench) -> None:
+    """What the optimiser's rotation is worth at equal time. Plain AdamW gets two rates."""
+    kinds = {name: {} for name in bench.texts} | {"names": {"lines": True}}
+    for name, reading in (kinds | {"tang": {"field": "paragraphs"}}).items():
+        if not (data := bench.corpus(name)):
+            continue
+        train = partial(charrnn.train, data, **reading, time=10, device="cpu", quiet=True)
+        ours = train(out=bench.folder())
+        with patch.object(optimizer, "_WIDEST", 0):
+            plain = [train(out=bench.folder(), lr=ours.settings.lr * x).val_loss for x in (1, 0.6)]
+        met = ours.val_loss < min(plain)
+        row(f"{name}, 10 s", f"{ours.val_loss:.3f}", f"AdamW {min(plain):.3f}", "lower", met)
 
 
 def memory(bench: Bench) -> None:

@@ -36,14 +36,6 @@ def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, widt
         return in_turns(*(partial(_speed, s, machine, rows * width) for s in both), rounds=3)
 
 
-def stock_speed(cell: str, units: int) -> float:
-    """For a process that has trained nothing of ours, and so has the allocator as it comes."""
-    machine = choose_machine(parse({"device": "cpu"}))
-    with machine.in_use():
-        steps = _stock_steps(cell, units, machine, 64, 32)
-        return in_turns(partial(_speed, steps, machine, 64 * 32), rounds=3)[0]
-
-
 def _stock_steps(cell: str, units: int, machine: Machine, rows: int, width: int):
     corpus = load_corpus(parse({"data": "python"}))
     stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(machine.device)
@@ -61,15 +53,9 @@ def step(bench: Bench) -> None:
     cases = [(cell, "AVX2", 1) for cell in ("lstm", "gru", "rnn")]
     cases += [("lstm", "bf16", 2), ("gru", "bf16", 1), ("rnn", "bf16", 1)] * native
     for cell, mode, target in cases:
-        env, measure = AVX2 if mode == "AVX2" else None, f"training step, {cell} 2×256, {mode}"
-        ours, helped = _in_a_new_process(f"step_speeds({cell!r}, 256)", env)
-        compare(measure, ours, _in_a_new_process(f"stock_speed({cell!r}, 256)", env), target)
-        compare(f"{measure}, stock with our allocator settings", ours, helped, target)
-
-
-def _in_a_new_process(call: str, env: dict | None):
-    code = f"from benchmarks import speed; print(speed.{call})"
-    return json.loads(run(sys.executable, "-c", code, env=env)[0])
+        code = f"from benchmarks.speed import step_speeds; print(step_speeds({cell!r}, 256))"
+        printed, _ = run(sys.executable, "-c", code, env=AVX2 if mode == "AVX2" else None)
+        compare(f"training step, {cell} 2×256, {mode}", *json.loads(printed), target)
 
 
 def compare(measure: str, ours: float, theirs: float, target: float) -> None:

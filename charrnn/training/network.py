@@ -80,10 +80,10 @@ class Network(nn.Module):
         features = dropout(features, time_axis=1).flatten(0, 1)
         if counted is not None:
             features = features.index_select(0, counted)
-        weight, bias = self.head.weight, self.head.bias
-        if shortlist:
-            weight = weight.index_select(0, shortlist.ids)
-            bias = bias.index_select(0, shortlist.ids) + shortlist.boosts
+        if shortlist is None:
+            return self.head(features), state
+        weight = self.head.weight.index_select(0, shortlist.ids)
+        bias = self.head.bias.index_select(0, shortlist.ids) + shortlist.boosts
         return linear(features, weight, bias), state
 
     def arrays(self) -> dict[str, Floats]:

@@ -13,7 +13,16 @@ import psutil
 import pytest
 
 import charrnn
-from tests.helpers import LIST, PROSE, TINY, TINY_FLAGS, metrics, wait_for_step, weights_of
+from tests.helpers import (
+    LIST,
+    PROSE,
+    TINY,
+    TINY_FLAGS,
+    metrics,
+    wait_for_step,
+    weights_of,
+    wide_text,
+)
 from tests.training.test_resuming import Crash, crash_at
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
@@ -61,9 +70,16 @@ def losses(run):
     return [line[key] for line in metrics(run) for key in ("train_loss", "val_loss") if key in line]
 
 
-def test_two_processes_learn_text_as_one_does_and_only_one_speaks():
-    alone = charrnn.train(PROSE, steps=50, batch_size=7, **EXACT, **TINY)
-    with torchrun(PROSE, "--steps", 50, "--batch-size", 7, "--json", *EXACT_FLAGS) as process:
+@pytest.mark.parametrize(
+    ("text", "smoothing"),
+    [(PROSE.read_text(), 0), (wide_text(), 0.5)],
+    ids=["prose", "smoothed and shortlisted"],
+)
+def test_two_processes_learn_text_as_one_does_and_only_one_speaks(text, smoothing):
+    Path("text").write_text(text, "utf-8")
+    alone = charrnn.train("text", steps=50, batch_size=7, smoothing=smoothing, **EXACT, **TINY)
+    flags = "--steps", 50, "--batch-size", 7, "--smoothing", smoothing, "--json", *EXACT_FLAGS
+    with torchrun("text", *flags) as process:
         out, said = finish(process)
     assert losses(json.loads(out)["run"]) == pytest.approx(losses(alone), abs=1e-3)
     assert said.count("To sample") == 1 and len(os.listdir("runs")) == 2
