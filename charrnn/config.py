@@ -85,7 +85,7 @@ class Settings(pydantic.BaseModel):
     val_fraction: float | None = _setting(
         "Data", "X", "The share held out to validate. Default: a tenth, up to a cap.", ge=0, lt=1)
     val: Name | None = _setting(
-        "Data", "FILE", "Validate on this file, and train on all of DATA.")
+        "Data", "FILE", "Validate on this file, and train on all the rest of DATA.")
 
     steps: int | None = _setting(
         "Budget", "N", "Train for N steps.", ge=1, le=10**12)

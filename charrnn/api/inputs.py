@@ -49,7 +49,7 @@ def piped_source(
         raise InputError("- reads standard input, but nothing is piped in.")
     else:
         stream, name = sys.stdin.buffer, "standard input"  # type: ignore[assignment]
-    with tempfile.TemporaryDirectory(prefix="charrnn-") as folder:
+    with tempfile.TemporaryDirectory(prefix="charrnn-", ignore_cleanup_errors=True) as folder:
         scratch = RunFolder(folder)
         path: Path = scratch.piped_text if items is None else scratch.piped_items
         with writing(path):

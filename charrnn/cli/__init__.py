@@ -81,6 +81,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     asked_for = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
-        build_app(asked_for or COMMANDS)(prog_name="charrnn")  # building all of them takes a while
+        app = build_app(asked_for or COMMANDS)  # building all of them takes a while
+        app(prog_name="charrnn", windows_expand_args=False)  # or --pattern '.*' would list files
     except KeyboardInterrupt:  # during the imports
         sys.exit(130)

@@ -33,7 +33,7 @@ def command(
     The loss is in nats per character. The lower it is, the less the text surprised the model.
     """
     show_notes()
-    loaded = load(model, device)
+    loaded, files = load(model, device), terminal.paths(files)
     if each:
         return _print_each(loaded.evaluate_each(files=files, window=window, **given(reading)), json)
     score = loaded.evaluate(files=files, window=window, **given(reading))

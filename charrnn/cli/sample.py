@@ -81,7 +81,7 @@ def command(
             _print_samples(loaded, prime + line, count, options, json)
         except CharRNNError as error:
             terminal.notice(f"Error: {error}")
-        sys.stdout.flush()
+        terminal.write(flush=True)
 # fmt: on
 
 
@@ -108,8 +108,7 @@ def _print_as_drawn(prime: str, chars: Iterator[str]) -> None:
     for char in chars:
         pending.append(char)
         if time.monotonic() - flushed_at > 0.02:
-            terminal.write("".join(pending))
-            sys.stdout.flush()
+            terminal.write("".join(pending), flush=True)
             pending, flushed_at = [], time.monotonic()
     terminal.write("".join(pending) + "\n")
 

@@ -1,10 +1,12 @@
 """Standard output, standard error and the exit status."""
 
+import errno
 import functools
+import glob
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -26,14 +28,28 @@ def typed(text: str) -> str:
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
+def paths(names: Iterable[str]) -> list[str]:
+    """With their wildcards filled in, which the shells of Windows leave to the program."""
+    found = []
+    for name in map(os.path.expanduser, names):
+        is_wild = ("*" in name or "?" in name) and not os.path.exists(name)
+        found += (is_wild and sorted(glob.glob(name))) or [name]
+    return found
+
+
 @functools.cache
 def on_terminal() -> bool:
     return sys.stdout.isatty()
 
 
-def write(text: str) -> None:
+def write(text: str = "", flush: bool = False) -> None:
     """A result. A model's control characters reach a pipe unchanged, but never a terminal."""
-    sys.stdout.write(escape_controls(text) if on_terminal() else text)
+    try:
+        print(escape_controls(text) if on_terminal() else text, end="", flush=flush)
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # how Windows says that the pipe has closed
+            raise BrokenPipeError from None
+        raise
 
 
 def notice(text: str) -> None:
@@ -46,7 +62,7 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     def guarded(**arguments: Any) -> None:
         try:
             command(**arguments)
-            sys.stdout.flush()
+            write(flush=True)
         except BrokenPipeError:
             _leave(0)
         except Interrupted as stop:

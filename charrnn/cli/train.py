@@ -35,10 +35,11 @@ def command(
     """
     if not settings["quiet"] and torchrun.local_rank() == 0:
         show_notes()
+    data = terminal.paths(data or [])
     if dry_run:
-        result = train(*data or [], config=config, dry_run=True, **given(settings)).to_yaml()
+        result = train(*data, config=config, dry_run=True, **given(settings)).to_yaml()
     else:
-        run = train(*data or [], config=config, **given(settings))
+        run = train(*data, config=config, **given(settings))
         names = "steps", "seconds", "chars_per_second", "val_loss"
         result = json_line({"run": str(run.path)} | {name: getattr(run, name) for name in names})
     if (dry_run or json) and torchrun.rank() == 0:

@@ -3,20 +3,17 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
-from charrnn.text.neighbours import Neighbours
 from charrnn.text.tape import Sequences
 from charrnn.text.vocabulary import Ids
 
 IGNORE = -100  # a target that is not scored: padding, or context that is only read
 _STRETCH_WINDOWS, _SHORTEST_STRETCH = 8, 256
-_VOTERS = 24
-_SMOOTHED_CHARS = 1_500_000  # by then, the model knows more than the neighbours do
+
 
 Array = Any  # NumPy's, or torch's where the corpus is kept on a GPU
 
@@ -29,7 +26,8 @@ class Batch:
     targets: Array  # each input's next id, or IGNORE
     fresh: bool  # the rows start here, from an empty state
     padded: bool = True  # False promises that no target is IGNORE
-    votes: Array | None = None  # rows × time × voters: ids to learn in place of each target
+    places: Ids | None = None  # in running text, where each row begins
+    votes: Ids | None = None  # rows × time × voters: ids to learn in place of each target
 
     @property
     def chars(self) -> int:
@@ -42,8 +40,8 @@ class Batch:
         if rank >= len(self.inputs):
             return Batch(self.inputs[:1], np.full((1, self.inputs.shape[1]), IGNORE), self.fresh)
         rows = slice(rank, None, processes)
-        votes = None if self.votes is None else self.votes[rows]
-        return Batch(self.inputs[rows], self.targets[rows], self.fresh, self.padded, votes)
+        places, votes = (None if a is None else a[rows] for a in (self.places, self.votes))
+        return Batch(self.inputs[rows], self.targets[rows], self.fresh, self.padded, places, votes)
 
 
 def window(rows: Sequences, offset: int, width: int) -> Batch:
@@ -71,11 +69,9 @@ class TextBatches:
         batch_size: int,
         seq_len: int,
         seed: int,
-        smoothing: float = 0.0,
         put: Callable[[Ids], Array] = np.asarray,
     ) -> None:
-        self._ids, self._seed, self._smoothing, self._put = ids, seed, smoothing, put
-        self._placed_ids = put(ids)
+        self._ids, self._seed, self._put = put(ids), seed, put
         self.rows = min(batch_size, len(ids))
         self._lane_length = len(ids) // self.rows
         self._width = min(seq_len, self._lane_length)
@@ -89,27 +85,12 @@ class TextBatches:
             # The text is a ring, turned anew each epoch, so that windows break in new places.
             rng = np.random.default_rng([self._seed, epoch])
             starts = rng.integers(len(self._ids)) + self._lane_length * np.arange(self.rows)
-            places = starts[:, None] + np.arange(self._width + 1)
-            placed = self._put(places)
+            places = self._put(starts[:, None] + np.arange(self._width + 1))
             for index in islice(self._windows(rng), first, None):
-                ids = self._placed_ids[(placed + index * self._width) % len(self._ids)]
-                votes = self._votes(places[:, :-1] + index * self._width, step)
-                yield Batch(ids[:, :-1], ids[:, 1:], index % self._stretch == 0, False, votes)
-                step += 1
+                offset, fresh = index * self._width, index % self._stretch == 0
+                ids = self._ids[(places + offset) % len(self._ids)]
+                yield Batch(ids[:, :-1], ids[:, 1:], fresh, padded=False, places=starts + offset)
             first = 0
-
-    def _votes(self, places: Ids, step: int) -> Ids | None:
-        """The true next id shares its votes with what follows like places, less at each step."""
-        left = 1 - step * self.chars_per_step / min(2 * len(self._ids), _SMOOTHED_CHARS)
-        others = round(_VOTERS * self._smoothing * left)
-        if others < 1:
-            return None
-        own = self._ids.take(places[..., None] + 1, mode="wrap").repeat(_VOTERS - others, axis=-1)
-        return np.concatenate([own, self._neighbours.followers(places, others)], axis=-1)
-
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self._ids)
 
     def _windows(self, rng: np.random.Generator) -> Iterator[int]:
         for start in rng.permutation(np.arange(0, self.steps_per_epoch, self._stretch)):

@@ -17,7 +17,7 @@ from charrnn.text.reader import Reader
 from charrnn.text.seen import Hashes, hash_items
 from charrnn.text.sources import Source
 from charrnn.text.tape import BLOCK, Sequences, Tape, in_groups
-from charrnn.text.vocabulary import END, Vocabulary
+from charrnn.text.vocabulary import Vocabulary
 
 VAL_FRACTION = 0.1
 VAL_CAP = 200_000  # characters: enough to tell losses 0.003 apart, and quick to score
@@ -30,7 +30,7 @@ class Corpus:
     train: Sequences  # running text is a single sequence
     val: Sequences
     val_fraction: float | None  # None with a validation file
-    counts: NDArray[np.int64]  # of each id
+    counts: NDArray[np.int64]  # of each id in `train`
     seen: Hashes | None  # of every item, sorted
     fingerprint: str  # tells whether a resumed run has the same data
     notes: list[str]
@@ -42,11 +42,16 @@ class Corpus:
         return int(max(self.train.lengths.max(), self.val.lengths.max(initial=0))) - 1
 
 
-def load_corpus(settings: Settings, piped: Source | None = None, known: str = "") -> Corpus:
+def load_corpus(
+    settings: Settings, piped: Source | None = None, known: str = "", val_apart: bool = True
+) -> Corpus:
     """`known` holds characters that stay in the vocabulary, such as a base model's."""
     reader = Reader(settings.lines, settings.field, settings.include, settings.encoding, piped)
     files = reader.find(settings.data)
     val_files = reader.find([settings.val]) if settings.val else []
+    overlap = ""
+    if val_files and val_apart:
+        files, overlap = _without(val_files, files)
     name = files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
     items = reader.holds_items(files)
 
@@ -80,15 +85,22 @@ def load_corpus(settings: Settings, piped: Source | None = None, known: str = ""
     if train.chars < 2:
         raise InputError(f"--val-fraction {fraction} leaves nothing of {name} to train on.")
 
-    counts = np.zeros(len(vocabulary), np.int64)
-    np.add.at(counts, vocabulary.encode("".join(char_counts)), list(char_counts.values()))
+    counts = train.counts(len(vocabulary))
     notes = reader.notes() + _advice(char_counts, vocabulary, train, files, settings)
-    if items:
-        counts[END] = len(everything)
+    notes += [overlap] if overlap else []
     seen = np.unique(keys["hash"]) if items else None
     fingerprint = _fingerprint(vocabulary, train, val)
     share = None if val_files else fraction
     return Corpus(name, vocabulary, train, val, share, counts, seen, fingerprint, notes)
+
+
+def _without(val_files: list[Source], files: list[Source]) -> tuple[list[Source], str]:
+    """The files to train on, and what to say of those that validate too."""
+    held_out = {file.path.resolve() for file in val_files}
+    rest = [file for file in files if file.path.resolve() not in held_out]
+    if not rest:
+        return files, "--val is the training text itself, so its loss will flatter the model."
+    return rest, "Left what --val names out of the training text." * (len(rest) < len(files))
 
 
 # An item's hash, and a number in [0, 1) that copies share and that decides its side of the split.

@@ -35,6 +35,15 @@ class Sequences:
     def select(self, which: NDArray[np.bool | np.integer] | slice) -> "Sequences":
         return Sequences(self.ids, self.starts[which], self.lengths[which])
 
+    def counts(self, vocab_size: int) -> NDArray[np.int64]:
+        """How often each id is to be predicted. The stretches lie in order."""
+        ends = self.starts + self.lengths
+        ids = self.ids[self.starts[0] + 1 : ends[-1] + 1]
+        if len(ids) > self.chars:
+            gaps = np.append(self.starts[1:] - ends[:-1], 0)
+            ids = ids[np.tile([True, False], len(self)).repeat(np.ravel([self.lengths, gaps], "F"))]
+        return _count(ids, vocab_size)
+
     @staticmethod
     def of_text(ids: Ids) -> "Sequences":
         return Sequences(ids, np.array([0]), np.array([max(len(ids) - 1, 0)]))
@@ -88,10 +97,7 @@ class Tape:
         return self._id_by_code_point.take(points)
 
     def counts(self) -> Counter[str]:
-        ids = np.frombuffer(self._ids, np.uint16)
-        totals = np.zeros(END + 1 + len(self._chars), np.int64)
-        for start in range(0, len(ids), BLOCK):
-            totals += np.bincount(ids[start : start + BLOCK], minlength=len(totals))
+        totals = _count(np.frombuffer(self._ids, np.uint16), END + 1 + len(self._chars))
         return Counter(dict(zip(self._chars, totals[END + 1 :].tolist(), strict=True)))
 
     def finish(self, vocabulary: Vocabulary) -> Sequences:
@@ -102,6 +108,13 @@ class Tape:
             ids[start : start + BLOCK] = renumber.take(ids[start : start + BLOCK])
         spans = np.frombuffer(self._spans, np.int64)
         return Sequences(ids, spans[0::2], spans[1::2])
+
+
+def _count(ids: Ids, size: int) -> NDArray[np.int64]:
+    totals = np.zeros(size, np.int64)
+    for start in range(0, len(ids), BLOCK):
+        totals += np.bincount(ids[start : start + BLOCK], minlength=size)
+    return totals
 
 
 def in_groups(items: Iterable[str], size: int = 20_000) -> Iterator[list[str]]:

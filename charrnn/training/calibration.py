@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from charrnn.text.batches import Batch
@@ -56,5 +55,5 @@ def _throwaway(
     corpus: Corpus, recipe: Recipe, machine: Machine, team: Team
 ) -> tuple[Trainer, Iterator[Batch]]:
     weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed)
-    trainer = Trainer(weights, replace(recipe, smoothing=0), corpus, machine, team)
+    trainer = Trainer(weights, recipe, corpus, machine, team)
     return trainer, trainer.batches.starting_at(0)

@@ -44,7 +44,8 @@ class Checkpoint:
             if training is None:
                 raise TypeError
             values = training.values
-            settings, position = config.parse(values["settings"]), Position(**values["position"])
+            settings = config.parse({"smoothing": 0} | values["settings"])  # 0.1.0 had none
+            position = Position(**values["position"])
             fingerprint, known = values["fingerprint"], values["known_chars"]
         except (TypeError, KeyError, AttributeError):
             raise ModelFileError(

@@ -12,12 +12,17 @@ class Clock:
         self._position, self._budget, self._team = session.position, session.budget, session.team
         self._ticked, self._val_chars = session.started, session.corpus.val.chars
         self._has_validated = False
+        self._after_first_step: tuple[float, int] | None = None  # which sets much up, slowly
 
     def after_step(self, signal: int) -> int:
         """Gives any signal that one of the team got: it travels with the time, for free."""
         _, signal = self._tick(signal)
+        position = self._position
+        seconds, chars = self._after_first_step or (position.seconds, position.chars)
+        self._after_first_step = seconds, chars
         if not self._has_validated:  # reckon on scoring being thrice as fast as training
-            self._keep_back(self._val_chars / 3 * self._position.seconds / self._position.chars)
+            pace = (position.seconds - seconds) / max(position.chars - chars, 1)
+            self._keep_back(self._val_chars * pace / 3)
         return signal
 
     def after_validation(self) -> float:

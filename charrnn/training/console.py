@@ -100,7 +100,7 @@ class Console:
     ) -> None:
         say = self.say
         say(f"\nTrained to step {position.step:,} in {position.seconds:.1f} s.")
-        if early and position.stale_validations:
+        if early:
             say(f"Stopped early, after {position.stale_validations} validations with no new best.")
         if position.skipped_steps:
             say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")

@@ -48,7 +48,8 @@ def train(
         console.start(folder.path, position.step, session.budget, session.budget.spent(position))
         Loop(session, keeper, callback).run(signals)
     if keeper.best and not console.quiet:
-        stopped_early = session.budget.spent(position) < 1
+        gave_up = position.stale_validations == session.settings.patience
+        stopped_early = gave_up and session.budget.spent(position) < 1
         console.conclude(position, stopped_early, keeper.best, session.corpus.seen, folder.path)
     return session, keeper
 

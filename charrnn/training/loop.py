@@ -12,10 +12,11 @@ from charrnn.errors import Interrupted
 from charrnn.inference.preview import preview
 from charrnn.inference.scorer import Score, cut_into_lanes, score
 from charrnn.progress import Progress
+from charrnn.text.neighbours import Neighbours
 from charrnn.training.clock import Clock
 from charrnn.training.engine import TorchEngine
 from charrnn.training.keeper import Keeper
-from charrnn.training.schedule import learning_rate, validation_is_due
+from charrnn.training.schedule import learning_rate, smoothing_share, validation_is_due
 from charrnn.training.session import Session
 from charrnn.training.signals import StopSignals
 
@@ -36,16 +37,19 @@ class Loop:
         self._clock, self._pacer = Clock(session), session.make_pacer()
 
     def run(self, signals: StopSignals) -> None:
-        session, position = self._session, self._position
-        for batch in session.trainer.batches.starting_at(position.step):
-            lr = learning_rate(session.recipe.lr, position, self._budget)
-            session.trainer.step(batch, position.step, lr)
+        session, position, budget = self._session, self._position, self._budget
+        recipe, batches = session.recipe, session.trainer.batches
+        neighbours = Neighbours(session.corpus.train.ids, len(session.corpus.vocabulary))
+        for batch in batches.starting_at(position.step):
+            lr = learning_rate(recipe.lr, position, budget)
+            share = smoothing_share(recipe.smoothing, position, budget, batches.steps_per_epoch)
+            session.trainer.step(neighbours.smooth(batch, share), position.step, lr)
             position.step += 1
             position.chars += batch.chars
             if self._pacer:
                 self._pacer.after_step(batch.chars)
             stop_signal = self._clock.after_step(signals.received)
-            spent = self._budget.spent(position)
+            spent = budget.spent(position)
             position.finished = spent >= 1
             session.console.advance(spent)
 

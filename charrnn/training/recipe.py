@@ -14,6 +14,7 @@ import numpy as np
 
 from charrnn.config import Settings
 from charrnn.text.corpus import Corpus
+from charrnn.training.schedule import SMOOTHED_CHARS, SMOOTHED_EPOCHS
 from charrnn.training.shortlist import LARGE_ALPHABET
 from charrnn.weights import Architecture
 
@@ -28,8 +29,6 @@ _CHARS_PER_PARAMETER = 5.5
 # A run that reads less than this ends while it is still learning to spell, and gains from more
 # steps on shorter windows.
 _SHORT_RUN_CHARS = 525_000
-
-_LONGEST_SMOOTHED_RUN = 2_000_000  # in a longer one, the head start is lost by the end
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Recipe:
     lr: float
     weight_decay: float
     dropout: float
-    smoothing: float | None  # None in a run saved without this setting
+    smoothing: float
     clip: float
     seed: int
 
@@ -124,10 +123,11 @@ class _Rule:
     def choices(self, units: int, chars: float) -> dict[str, Any]:
         """The settings for a model of this size that will read this much. The user's stand."""
         given, epochs = self._given, min(chars / self._data_chars, _USEFUL_EPOCHS)
-        large_alphabet = len(self._corpus.vocabulary) > 500
+        many_rare = len(self._corpus.vocabulary) > 500
         planned = max(chars, self._least_chars)
-        step_chars = self._affordable_step(planned)
-        batch_size, seq_len = self._shape(step_chars, short=planned < _SHORT_RUN_CHARS)
+        rows, window = self._shape(self._affordable_step(planned), planned < _SHORT_RUN_CHARS)
+        rows = given.batch_size or rows
+        step_chars = self._step_chars(rows, window)
 
         lr = 0.016 * min(1, 128 / units) ** 0.7 * (1 if given.cell == "lstm" else 0.65)
         lr *= min(max(600 * step_chars / planned, 1), 2) ** 0.6  # few steps must be long ones
@@ -139,16 +139,17 @@ class _Rule:
         crowding = min(self._recurrent_parameters(units) / self._data_chars, 7) ** 0.3
         # Decay acts at each step, and a GPU's large steps are few.
         restraint = repeats * crowding * (max(step_chars / 2048, 1) ** 0.5 if self._on_gpu else 1)
+        # Smoothing gives a head start, which a longer run would have lost by its end.
         new_text = not (self._corpus.vocabulary.items or given.init_from)
-        smooths = new_text and chars < min(_LONGEST_SMOOTHED_RUN, 2 * self._data_chars)
+        smooths = new_text and chars < min(SMOOTHED_CHARS, SMOOTHED_EPOCHS * self._data_chars)
         chosen = {
             "hidden_size": units,
-            "embedding_size": 128 if large_alphabet or units > 256 else 64,
-            "batch_size": batch_size,
-            "seq_len": seq_len,
+            "embedding_size": 128 if many_rare or units > 256 else 64,
+            "batch_size": rows,
+            "seq_len": window,
             "lr": float(f"{lr:.2g}"),
             # In a large alphabet most characters are rare, and their weights mostly noise.
-            "weight_decay": round(0.035 + 0.028 * restraint + 0.1 * large_alphabet, 3),
+            "weight_decay": round(0.035 + 0.028 * restraint + 0.1 * many_rare, 3),
             "dropout": round(max(0.0, 0.07 * (repeats - 1.2) * crowding), 2),
             "smoothing": 0.75 if smooths else 0.0,
         }
@@ -176,7 +177,9 @@ class _Rule:
         return max(1, min(int(rows), len(lengths))), window
 
     def step_chars(self, choices: dict[str, Any]) -> float:
-        rows, width = choices["batch_size"], choices["seq_len"]
+        return self._step_chars(choices["batch_size"], choices["seq_len"])
+
+    def _step_chars(self, rows: int, width: float) -> float:
         if self._corpus.vocabulary.items:
             lengths = self._corpus.train.lengths
             width = self._data_chars / np.ceil(lengths / width).sum()
@@ -187,5 +190,6 @@ class _Rule:
 
     def _work(self, units: int) -> int:
         """Multiplications for a character: the cells', the head's, and the loss's equivalent."""
-        scored = min(len(self._corpus.vocabulary), LARGE_ALPHABET)
+        symbols = len(self._corpus.vocabulary)
+        scored = symbols if self._on_gpu else min(symbols, LARGE_ALPHABET)
         return self._recurrent_parameters(units) + (units + 100) * scored

@@ -1,4 +1,4 @@
-"""How far a run has come, and what follows from that: the rate, averaging and validation."""
+"""How far a run has come, and what follows from that: the rates, and when to validate."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from charrnn.config import Settings
 
 WARM_UP_STEPS = 10
 DECAY_SHARE = 0.7
+SMOOTHED_CHARS, SMOOTHED_EPOCHS = 2_000_000, 2  # by then, the model knows more than the neighbours
+UNSMOOTHING_SHARE = 0.25
 
 
 @dataclass
@@ -51,6 +53,12 @@ def learning_rate(peak: float, position: Position, budget: Budget) -> float:
     warm_up = (position.step - position.warm_up_from + 1) / WARM_UP_STEPS
     decay = (1 - budget.spent(position)) / DECAY_SHARE
     return peak * min(warm_up, 1) * min(decay, 1)
+
+
+def smoothing_share(peak: float, position: Position, budget: Budget, steps_per_epoch: int) -> float:
+    """Fade as the text is read. A run always ends on true targets, however short it is."""
+    read = max(position.chars / SMOOTHED_CHARS, position.step / steps_per_epoch / SMOOTHED_EPOCHS)
+    return peak * max(0, min(1 - read, (1 - budget.spent(position)) / UNSMOOTHING_SHARE))
 
 
 def averaging_rate(step: int, steps_per_epoch: int) -> float:

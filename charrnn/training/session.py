@@ -20,6 +20,7 @@ from charrnn.training.machine import Machine, keep_freed_memory, thread_count
 from charrnn.training.pacer import Pacer, crowded
 from charrnn.training.recipe import Recipe
 from charrnn.training.schedule import Budget, Position
+from charrnn.training.shortlist import LARGE_ALPHABET
 from charrnn.training.team import Team
 from charrnn.training.trainer import Trainer
 from charrnn.weights import Architecture, Weights
@@ -55,8 +56,10 @@ class Session:
                 small and same_result_with(threads, self.corpus, self.recipe, machine)
             )
 
-        # Batches of items come in many shapes, and the check covers only a few.
-        return Pacer(machine.threads, may_use, reluctant=exact and self.corpus.vocabulary.items)
+        # Items and shortlists come in many shapes, and the check covers only a few.
+        vocabulary = self.corpus.vocabulary
+        varied = vocabulary.items or len(vocabulary) > LARGE_ALPHABET
+        return Pacer(machine.threads, may_use, reluctant=exact and varied)
 
 
 def prepare(
@@ -71,7 +74,14 @@ def prepare(
         base = team.from_leader(lambda: read_model(locate_model(settings.init_from)[0])[0])
         settings = _shaped_like(base, settings)
     known = checkpoint.known_chars if checkpoint else base.vocabulary.chars if base else ""
-    corpus = team.each(lambda: load_corpus(settings, piped, known))
+
+    def load() -> Corpus:
+        corpus = load_corpus(settings, piped, known)
+        if checkpoint and settings.val and corpus.fingerprint != checkpoint.fingerprint:
+            return load_corpus(settings, piped, known, val_apart=False)  # as a run of 0.1.0 did
+        return corpus
+
+    corpus = team.each(load)
     _check_data(corpus, settings, checkpoint, team)
 
     keep_freed_memory()
@@ -135,6 +145,8 @@ def _check_data(
         )
     if len(set(team.gather(corpus.fingerprint))) > 1:
         raise InputError(f"The machines have different copies of {corpus.name}.")
+    if settings.smoothing and corpus.vocabulary.items:
+        raise InputError("--smoothing is for running text. Leave it out for items.")
     if settings.patience and not corpus.val.chars:
         raise InputError("--patience needs validation. Leave out --val-fraction 0.")
 

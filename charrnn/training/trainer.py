@@ -127,6 +127,4 @@ def _cut_into_batches(corpus: Corpus, recipe: Recipe, machine: Machine) -> Batch
     sizes, ids = (recipe.batch_size, recipe.seq_len, recipe.seed), corpus.train.ids
     if corpus.vocabulary.items:
         return ItemBatches(corpus.train, *sizes)
-    if machine.has_room_for(ids):
-        return TextBatches(ids, *sizes, recipe.smoothing or 0, machine.ids)
-    return TextBatches(ids, *sizes, recipe.smoothing or 0)
+    return TextBatches(ids, *sizes, machine.ids if machine.has_room_for(ids) else np.asarray)

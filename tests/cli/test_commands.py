@@ -55,6 +55,22 @@ def test_train_then_sample_with_no_arguments():
     assert (info["step"], info["val_loss"], info["format"]) == (12, result["val_loss"], 1)
 
 
+def test_wildcards_are_filled_in_where_the_shell_leaves_them():
+    for name in "b.txt", "a.txt", "c.md":
+        Path(name).write_text(PROSE.read_text())
+    data = yaml.safe_load(cli("train", "*.txt", "--dry-run").stdout)["data"]
+    assert [Path(name).name for name in data] == ["a.txt", "b.txt"]
+
+
+def test_an_export_replaces_only_an_export(prose_run):
+    model = charrnn.load(prose_run)
+    for name in "a.html", "a.onnx":
+        model.export(model.export(name))
+        Path(name).write_text("<title>charrnn</title> My own charrnn demo")
+        with pytest.raises(charrnn.InputError, match="exists"):
+            model.export(name)
+
+
 def test_a_terminal_gets_a_bar():
     assert " left, loss " in on_a_terminal("train", PROSE, "--steps", 150, *TINY_FLAGS)
 

@@ -79,7 +79,7 @@ def test_small_data_trains_with_no_flags():
 def test_rare_characters_are_folded_and_never_sampled():
     write("a", "ab" * 30 + "".join(map(chr, range(0x4E00, 0x4E3C))))
     corpus = corpus_of("a", max_vocab=2)
-    assert (corpus.vocabulary.chars, corpus.counts[UNKNOWN]) == ("ab", 60)
+    assert (corpus.vocabulary.chars, corpus.counts[UNKNOWN]) == ("ab", 48)  # 12 more validate
     assert "60 rarest characters, 50.00%" in corpus.notes[0]
     model = charrnn.load(charrnn.train("a", max_vocab=2, steps=20, **TINY))
     for sample in [model.sample(temperature=2), *(s.text for s in model.samples(count=2))]:
@@ -136,3 +136,24 @@ def test_one_long_item_brings_little_padding():
     batches = ItemBatches(tape.finish(Vocabulary("ab", items=True)), 64, 100, seed=1)
     epoch = list(islice(batches.starting_at(0), batches.steps_per_epoch))
     assert sum(batch.inputs.size for batch in epoch) < 2 * sum(batch.chars for batch in epoch)
+
+
+def test_a_validation_file_among_the_data_is_not_trained_on():
+    Path("data").mkdir()
+    Path("data/a.txt").write_text("a" * 200)
+    Path("data/val.txt").write_text("z" * 50)
+    for data in ["data"], ["data/a.txt", "data/../data/val.txt"]:
+        corpus = corpus_of(*data, val="data/val.txt")
+        assert corpus.vocabulary.decode(corpus.train.ids) == "a" * 200
+        assert corpus.counts.tolist() == [0, 199, 0] and "Left" in corpus.notes[0]
+    assert "flatter" in corpus_of("data/a.txt", val="data/a.txt").notes[0]
+
+
+@given(st.lists(st.text("abc", min_size=1, max_size=9), min_size=1, max_size=20), st.data())
+def test_only_the_selected_items_are_counted(items, data):
+    tape, vocabulary = Tape(), Vocabulary("abc", items=True)
+    tape.add_items(items)
+    chosen = sorted(data.draw(st.sets(st.sampled_from(range(len(items))), min_size=1)))
+    counts = tape.finish(vocabulary).select(np.array(chosen)).counts(5)
+    text = "".join(items[index] for index in chosen)
+    assert counts.tolist() == [0, len(chosen), *map(text.count, "abc")]

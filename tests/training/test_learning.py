@@ -16,6 +16,7 @@ from charrnn.training import pacer
 from charrnn.training import recipe as recipes
 from charrnn.training.machine import Machine, choose_machine, explaining_memory_errors, thread_count
 from charrnn.training.optimizer import Optimizer
+from charrnn.training.schedule import Budget, Position, smoothing_share
 from charrnn.training.session import prepare
 from charrnn.training.team import Team
 from tests.helpers import (
@@ -109,6 +110,23 @@ def test_the_rate_warms_up_and_decays_and_a_time_budget_ends_the_run():
     assert metrics(run.path)[-1]["fraction"] == 1
 
 
+def test_smoothing_fades_with_the_text_read_and_is_gone_by_the_end():
+    def share(step, steps, steps_per_epoch=10**6):
+        position = Position(step, chars=1000 * step)
+        return smoothing_share(0.8, position, Budget(steps, None), steps_per_epoch)
+
+    assert [share(step, 5000) for step in (0, 1000, 2000)] == pytest.approx([0.8, 0.4, 0])
+    assert share(99, 100) < 0.04 and share(20, 100, steps_per_epoch=10) == 0
+
+
+def test_smoothing_speeds_a_short_run_and_is_refused_for_items():
+    settings = TINY | {"steps": 60, "batch_size": 4, "seq_len": 16, "val_fraction": 0.01}
+    smoothed, plain = (charrnn.train("python", smoothing=x, **settings) for x in (None, 0))
+    assert smoothed.settings.smoothing == 0.75 and smoothed.val_loss < plain.val_loss - 0.01
+    with pytest.raises(charrnn.InputError, match="running text"):
+        charrnn.train(LIST, lines=True, smoothing=0.5)
+
+
 def test_a_step_with_a_non_finite_gradient_is_skipped():
     session = session_of()
     take_steps(session, 5)
@@ -152,8 +170,10 @@ def test_a_list_trained_far_too_long_keeps_its_best_and_says_so(capsys):
     assert "started to memorise" in said and "% of samples are copies" in said
 
 
-def test_patience_stops_early():
-    run = charrnn.train(LIST, lines=True, steps=9999, patience=2, eval_every=20, **TINY)
+def test_patience_stops_early(capsys):
+    settings = TINY | {"quiet": False}
+    run = charrnn.train(LIST, lines=True, steps=9999, patience=2, eval_every=20, **settings)
+    assert "Stopped early, after 2" in capsys.readouterr().err
     assert run.steps == charrnn.load(run).info.step + 40 < 9999
 
 
@@ -191,6 +211,7 @@ def test_the_recipe_grows_with_the_budget_and_keeps_what_is_set():
     assert sizes == sorted(set(sizes))
     assert resolve(time=20, speed=1e6).hidden_size > sizes[1]
     assert resolve(epochs=1).dropout == 0 < resolve(epochs=20).dropout
+    assert resolve(time=5).lr > resolve(time=5, batch_size=4, seq_len=16).lr  # fewer, longer steps
     mine = {"hidden_size": 7, "batch_size": 3, "seq_len": 5, "dropout": 0, "weight_decay": 0}
     assert resolve(time=2000, **mine).given().items() >= mine.items()
 
