@@ -22,7 +22,7 @@ def reference():
     for name, command in COMMANDS.items():
         lines += ["", f"## charrnn {name}", "", inspect.cleandoc(command.help), ""]
         lines += ["| argument | meaning |", "| --- | --- |"]
-        for parameter in command.params:
+        for parameter in (each for each in command.params if not each.hidden):
             flags = [] if isinstance(parameter, TyperArgument) else parameter.opts
             spelled = f"{', '.join(flags)} {parameter.metavar or ''}".strip()
             has_default = isinstance(parameter.default, str | float) and parameter.default
