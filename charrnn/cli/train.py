@@ -7,7 +7,7 @@ from charrnn.api.runs import train
 from charrnn.cli import terminal
 from charrnn.cli.notes import show_notes
 from charrnn.cli.settings import given, with_flags
-from charrnn.config import Settings, presets
+from charrnn.config import Settings, presets, read_config
 from charrnn.printable import json_line
 
 
@@ -33,7 +33,8 @@ def command(
     With no DATA, it learns from Python's standard library. Whatever you leave unset is chosen
     to suit the data and the budget, so `charrnn train FILE --time 2m` is usually all you need.
     """
-    if not settings["quiet"] and torchrun.local_rank() == 0:
+    quiet = settings["quiet"] or (config and read_config(config).quiet)
+    if not quiet and torchrun.local_rank() == 0:
         show_notes()
     data = terminal.paths(data or [])
     if dry_run:

@@ -3,6 +3,7 @@
 import time
 
 from charrnn.training.session import Session
+from charrnn.training.shortlist import LARGE_ALPHABET
 
 _LONGEST_TICK_SECONDS = 60  # any longer, and the laptop was asleep
 
@@ -10,7 +11,11 @@ _LONGEST_TICK_SECONDS = 60  # any longer, and the laptop was asleep
 class Clock:
     def __init__(self, session: Session) -> None:
         self._position, self._budget, self._team = session.position, session.budget, session.team
-        self._ticked, self._val_chars = session.started, session.corpus.val.chars
+        self._ticked = session.started
+        # Until one is timed, a validation is reckoned in characters of training. Scoring is thrice
+        # as fast, unless training shortlists an alphabet that scoring has to take whole.
+        widening = max(1, (1 + len(session.corpus.vocabulary) / LARGE_ALPHABET) / 2)
+        self._validation_chars = session.corpus.val.chars / 3 * widening
         self._has_validated = False
         self._after_first_step: tuple[float, int] | None = None  # which sets much up, slowly
 
@@ -20,9 +25,9 @@ class Clock:
         position = self._position
         seconds, chars = self._after_first_step or (position.seconds, position.chars)
         self._after_first_step = seconds, chars
-        if not self._has_validated:  # reckon on scoring being thrice as fast as training
+        if not self._has_validated:
             pace = (position.seconds - seconds) / max(position.chars - chars, 1)
-            self._keep_back(self._val_chars * pace / 3)
+            self._keep_back(self._validation_chars * pace)
         return signal
 
     def after_validation(self) -> float:

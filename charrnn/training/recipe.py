@@ -40,10 +40,10 @@ class _Hardware:
     slowing: float  # speed falls as this power of the work in a step
 
 
-_CPU = _Hardware(
-    (32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024), 3_000_000, 128, 1e5, 0.85
-)
-_GPU = _Hardware((128, 256, 384, 512, 768, 1024), 10_000_000, 512, 3e6, 0.6)
+_CPU_SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
+_GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
+_CPU = _Hardware(_CPU_SIZES, 3_000_000, probe_units=128, usual_speed=1e5, slowing=0.85)
+_GPU = _Hardware(_GPU_SIZES, 10_000_000, probe_units=512, usual_speed=3e6, slowing=0.6)
 
 
 @dataclass(frozen=True)
@@ -161,15 +161,16 @@ class _Rule:
             wanted = min(4 * min(chars, self._data_chars) ** 0.5, 32_768)
         else:
             wanted = min(2 * chars**0.5, 2048 + chars / 10_000, 4096)
+        if len(self._corpus.vocabulary) > LARGE_ALPHABET:  # any step updates all those weights
+            wanted = max(wanted, 2048)
         return 2 ** round(math.log2(max(128, min(wanted, self._data_chars / 32))))
 
     def _shape(self, step_chars: int, short: bool) -> tuple[int, int]:
         """The rows and the window of a step."""
         if not self._corpus.vocabulary.items:
             long = step_chars >= (32_768 if self._on_gpu else 4096)
-            window = self._given.seq_len or (
-                64 if long else 16 if short or step_chars < 512 else 32
-            )
+            usual = 64 if long else 16 if short or step_chars < 512 else 32
+            window = self._given.seq_len or usual
             return max(1, step_chars // window), window
         lengths = self._corpus.train.lengths
         window = self._given.seq_len or min(int(lengths.max()), 128)

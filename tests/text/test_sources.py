@@ -96,8 +96,9 @@ def test_a_corpus_is_downloaded_once_and_brings_its_flags(server):
     assert charrnn.train("places", steps=1, **TINY).path == Path("runs/places-2")
 
 
-@pytest.mark.parametrize("quiet", [[], ["--quiet"]])
+@pytest.mark.parametrize("quiet", [[], ["--quiet"], ["--config", "quiet.yaml"]])
 def test_a_download_is_announced_unless_quiet(server, quiet):
+    Path("quiet.yaml").write_text("quiet: true")
     said = cli("train", "places", "--dry-run", *quiet, *TINY_FLAGS).stderr
     assert said == "" if quiet else said.count("Downloading http") == 1
 

@@ -29,6 +29,7 @@ from tests.helpers import (
     metrics,
     same_weights,
     weights_of,
+    wide_text,
 )
 
 
@@ -214,6 +215,12 @@ def test_the_recipe_grows_with_the_budget_and_keeps_what_is_set():
     assert resolve(time=5).lr > resolve(time=5, batch_size=4, seq_len=16).lr  # fewer, longer steps
     mine = {"hidden_size": 7, "batch_size": 3, "seq_len": 5, "dropout": 0, "weight_decay": 0}
     assert resolve(time=2000, **mine).given().items() >= mine.items()
+
+
+def test_a_large_alphabet_gets_large_steps_however_slow_the_trial():
+    Path("wide.txt").write_text(wide_text() * 3, "utf-8")
+    chosen = recipes.resolve(parse({"time": 5}), corpus_of("wide.txt"), False, lambda *_: 5000)
+    assert chosen.batch_size * chosen.seq_len == 2048
 
 
 def test_training_leaves_the_caller_as_it_was_and_works_off_the_main_thread():
