@@ -16,7 +16,6 @@ from benchmarks import baselines
 from benchmarks.bench import AVX2, BASELINE, CHARRNN, Bench, in_turns, row, run, seconds
 from charrnn.config import parse
 from charrnn.store.model_file import read_model
-from charrnn.text.corpus import load_corpus
 from charrnn.training.machine import Machine, choose_machine
 from charrnn.training.network import Network
 from charrnn.training.session import prepare
@@ -29,17 +28,13 @@ def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, widt
     settings = parse({"data": "python", "cell": cell, "device": device, "quiet": True, **sizes})
     machine = choose_machine(settings)
     with machine.in_use():
-        trainer = prepare(settings, None, None, machine, Team()).trainer
+        session = prepare(settings, None, None, machine, Team())
+        trainer, corpus = session.trainer, session.corpus
         batches = enumerate(trainer.batches.starting_at(0), start=21)
         ours = (trainer.step(batch, number, 0.003) for number, batch in batches)
-        both = ours, _stock_steps(cell, units, machine, rows, width)
+        stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(machine.device)
+        both = ours, baselines.training_steps(stock, machine.ids(corpus.train.ids), rows, width)
         return in_turns(*(partial(_speed, s, machine, rows * width) for s in both), rounds=3)
-
-
-def _stock_steps(cell: str, units: int, machine: Machine, rows: int, width: int):
-    corpus = load_corpus(parse({"data": "python"}))
-    stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(machine.device)
-    return baselines.training_steps(stock, machine.ids(corpus.train.ids), rows, width)
 
 
 def _speed(steps, machine: Machine, step_chars: int) -> float:

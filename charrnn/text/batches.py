@@ -40,8 +40,8 @@ class Batch:
         if rank >= len(self.inputs):
             return Batch(self.inputs[:1], np.full((1, self.inputs.shape[1]), IGNORE), self.fresh)
         rows = slice(rank, None, processes)
-        places, votes = (None if a is None else a[rows] for a in (self.places, self.votes))
-        return Batch(self.inputs[rows], self.targets[rows], self.fresh, self.padded, places, votes)
+        votes = None if self.votes is None else self.votes[rows]
+        return Batch(self.inputs[rows], self.targets[rows], self.fresh, self.padded, votes=votes)
 
 
 def window(rows: Sequences, offset: int, width: int) -> Batch:

@@ -1,6 +1,5 @@
 """From what the user named to a list of files to read."""
 
-import difflib
 import glob
 import gzip
 import os
@@ -72,6 +71,8 @@ def resolve(name: str) -> str:
         return os.path.abspath(name)
     if name in catalogue.entries():
         return catalogue.PREFIX + name
+    import difflib  # only a mistake needs it, and sampling imports this module
+
     folder, leaf = os.path.split(os.path.normpath(name))
     known = glob.glob("*", root_dir=folder or None) + ([] if folder else list(catalogue.entries()))
     advice = f"Check the path, or name one of these corpora: {', '.join(catalogue.entries())}."
@@ -98,9 +99,8 @@ def find(
         elif os.path.isdir(name):
             found = _walk(Path(name), include, encoding, skipped)
             if not found:
-                narrowed = " that match --include, which takes a glob such as '*.py'" * bool(
-                    include
-                )
+                hint = " that match --include, which takes a glob such as '*.py'"
+                narrowed = hint if include else ""
                 raise InputError(f"{shorten(name)} holds no text files{narrowed}.")
             sources += found
         elif os.path.isfile(name):

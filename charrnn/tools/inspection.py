@@ -35,7 +35,7 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     values_per_char = weights.architecture.layers * network.units * len(quantities)
     limit = min(limits.MAX_PAGE_CHARS, limits.MAX_PAGE_VALUES // values_per_char)
     if text is None:
-        samples = preview(weights, seed=0, chars=_SAMPLE_CHARS, items=_SAMPLE_ITEMS)
+        samples = preview(weights, seed=0, chars=min(_SAMPLE_CHARS, limit), items=_SAMPLE_ITEMS)
         text = _between_items(vocabulary).join(samples)[:limit]
     if len(text := clean(text)) > limit:
         raise InputError(f"The limit is {limit:,} characters for a page. Give a part of the text.")

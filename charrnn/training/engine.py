@@ -44,9 +44,8 @@ def predict(
 class TorchEngine:
     def __init__(self, network: Network, machine: Machine) -> None:
         self._network, self._machine = network.to(machine.device), machine
-        self.widest_window = (
-            32 if machine.device.type == "cpu" else 512
-        )  # a GPU has no cache to fit
+        on_cpu = machine.device.type == "cpu"  # a GPU has no cache to fit
+        self.widest_window = NumpyNetwork.widest_window if on_cpu else 512
 
     @torch.no_grad()
     @explaining_memory_errors("Use --device cpu.")
