@@ -5,6 +5,7 @@ import difflib
 import os
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,9 +15,16 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from charrnn import bundled, limits
 from charrnn.errors import InputError
+from charrnn.options import explain, flag, one_or_more, option, plain
 
 BUDGETS = ("steps", "epochs", "time")
-_RIVALS = BUDGETS, ("lines", "field"), ("resume", "overwrite"), ("val", "val_fraction")
+_RIVALS = (
+    BUDGETS,
+    ("lines", "field"),
+    ("lines", "delimiter"),
+    ("resume", "overwrite"),
+    ("val", "val_fraction"),
+)
 
 
 def _seconds(value: object) -> object:
@@ -39,6 +47,18 @@ def _name(value: object) -> str:
     return os.fspath(value)
 
 
+def _fields(value: object) -> str | list[str] | None:
+    names = list(map(_name, one_or_more(value)))
+    return names[0] if len(names) == 1 else names or None
+
+
+def _delimiter(name: str) -> str:
+    char = "\t" if name.lower() in ("tab", "\\t") else name
+    if len(char) != 1 or char in '"\r\n':
+        raise ValueError("give one character, such as ';', or the word tab")
+    return char
+
+
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -54,14 +74,15 @@ def _device(name: str) -> str:
 
 
 _any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+_or_auto = BeforeValidator(lambda value: None if value == "auto" else value)
 Name = Annotated[str, PlainValidator(_name)]
-Names = Annotated[list[Name], _one_or_more]
+Names = Annotated[list[Name], BeforeValidator(one_or_more)]
 
-
-def _setting(group: str, metavar: str, help: str, default: object = None, **rules: Any) -> Any:
-    extra: dict[str, Any] = {"group": group, "metavar": metavar}
-    return pydantic.Field(default, description=help, json_schema_extra=extra, **rules)
+# The groups of `train --help`.
+_data, _budget, _run, _model, _optimiser, _machine, _reports = (
+    partial(option, group=group)
+    for group in ("Data", "Budget", "Run", "Model", "Optimiser", "Machine", "Reports")
+)
 
 
 class Settings(pydantic.BaseModel):
@@ -70,80 +91,82 @@ class Settings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     # fmt: off
-    data: Names = _setting(
-        "Data", "DATA", "Files, folders, - for standard input, or a name from the catalogue.", [])
-    lines: bool = _setting(
-        "Data", "", "Each line is an item of its own, such as a name.", False)
-    field: Name | None = _setting(
-        "Data", "NAME", "Take items from this column of CSV or TSV, or key of JSON or JSON Lines.")
-    include: Names = _setting(
-        "Data", "GLOB", "In folders, read only the files that match, as in '*.py'. Repeatable.", [])
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = _setting(
-        "Data", "NAME", "The files' encoding, if not UTF-8 or UTF-16.")
-    max_vocab: int | None = _setting(
-        "Data", "N", "Keep the N commonest characters; fold the rest into an unknown symbol.", ge=1)
-    val_fraction: float | None = _setting(
-        "Data", "X", "The share held out to validate. Default: a tenth, up to a cap.", ge=0, lt=1)
-    val: Name | None = _setting(
-        "Data", "FILE", "Validate on this file, and train on all the rest of DATA.")
+    data: Names = _data(
+        "DATA", "Files, folders, - for standard input, or a name from the catalogue.", [])
+    lines: bool = _data(
+        "", "Each line is an item of its own, such as a name.", False)
+    field: Annotated[str | list[str] | None, PlainValidator(_fields)] = _data(
+        "NAME", "Take items from this column or JSON key. Repeat it to join several.")
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = _data(
+        "X", "What separates a table's cells: one character, or the word tab.")
+    include: Names = _data(
+        "GLOB", "In folders, read only the files that match, as in '*.py'. Repeatable.", [])
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = _data(
+        "NAME", "The files' encoding, if not UTF-8 or UTF-16.")
+    max_vocab: int | None = _data(
+        "N", "Keep the N commonest characters; fold the rest into an unknown symbol.", ge=1)
+    val_fraction: float | None = _data(
+        "X", "The share held out to validate. Default: a tenth, up to a cap.", ge=0, lt=1)
+    val: Name | None = _data(
+        "FILE", "Validate on this file, and train on all the rest of DATA.")
 
-    steps: int | None = _setting(
-        "Budget", "N", "Train for N steps.", ge=1, le=10**12)
-    epochs: float | None = _setting(
-        "Budget", "X", "Train for X passes over the data.", gt=0, le=10**9)
-    time: Annotated[float, BeforeValidator(_seconds)] | None = _setting(
-        "Budget", "TIME", "Train for this long: 90s, 5m, 2h.", gt=0, le=10**9)
-    patience: int | None = _setting(
-        "Budget", "N", "Stop after N validations in a row with no new best.", ge=1)
+    steps: int | None = _budget(
+        "N", "Train for N steps.", ge=1, le=10**12)
+    epochs: float | None = _budget(
+        "X", "Train for X passes over the data.", gt=0, le=10**9)
+    time: Annotated[float, BeforeValidator(_seconds)] | None = _budget(
+        "TIME", "Train for this long: 90s, 5m, 2h.", gt=0, le=10**9)
+    patience: int | None = _budget(
+        "N", "Stop after N validations in a row with no new best.", ge=1)
 
-    out: Name | None = _setting(
-        "Run", "DIR", "The run's folder. Default: runs/NAME, then runs/NAME-2.", exclude=True)
-    resume: bool = _setting(
-        "Run", "", "Continue the run in --out, or the latest one.", False, exclude=True)
-    overwrite: bool = _setting(
-        "Run", "", "Replace the run in --out.", False, exclude=True)
-    init_from: Name | None = _setting(
-        "Run", "MODEL", "Fine-tune: start from this model's weights.")
-    seed: int = _setting(
-        "Run", "N", "Decides the first weights, the batches and dropout.", 0, ge=0, lt=2**63)
+    out: Name | None = _run(
+        "DIR", "The run's folder. Default: runs/NAME, then runs/NAME-2.", exclude=True)
+    resume: bool = _run(
+        "", "Continue the run in --out, or the latest one.", False, exclude=True)
+    overwrite: bool = _run(
+        "", "Replace the run in --out.", False, exclude=True)
+    init_from: Name | None = _run(
+        "MODEL", "Fine-tune: start from this model's weights.")
+    seed: int = _run(
+        "N", "Decides the first weights, the batches and dropout.", 0, ge=0, lt=2**63)
 
-    cell: Annotated[Literal["lstm", "gru", "rnn"], _any_case] = _setting(
-        "Model", "NAME", "The recurrent cell: lstm, gru or rnn.", "lstm")
-    layers: int = _setting(
-        "Model", "N", "Recurrent layers.", 2, ge=1, le=limits.MAX_LAYERS)
-    hidden_size: int | None = _setting(
-        "Model", "N", "Units in each layer.", ge=1, le=limits.MAX_UNITS)
-    embedding_size: int | None = _setting(
-        "Model", "N", "Numbers that stand for each character.", ge=1, le=limits.MAX_UNITS)
-    dropout: float | None = _setting(
-        "Model", "X", "The share of each layer's outputs dropped in training.", ge=0, lt=1)
+    cell: Annotated[Literal["lstm", "gru", "rnn"], _any_case] = _model(
+        "NAME", "The recurrent cell: lstm, gru or rnn.", "lstm")
+    layers: int = _model(
+        "N", "Recurrent layers.", 2, ge=1, le=limits.MAX_LAYERS)
+    hidden_size: int | None = _model(
+        "N", "Units in each layer.", ge=1, le=limits.MAX_UNITS)
+    embedding_size: int | None = _model(
+        "N", "Numbers that stand for each character.", ge=1, le=limits.MAX_UNITS)
+    dropout: float | None = _model(
+        "X", "The share of each layer's outputs dropped in training.", ge=0, lt=1)
 
-    batch_size: int | None = _setting(
-        "Optimiser", "N", "Lanes of text, or items, in a step, over all processes.", ge=1)
-    seq_len: int | None = _setting(
-        "Optimiser", "N", "The window: how many characters the gradient flows back through.", ge=1)
-    lr: float | None = _setting(
-        "Optimiser", "X", "The peak learning rate.", gt=0, le=1e30)
-    weight_decay: float | None = _setting(
-        "Optimiser", "X", "How strongly matrices are pulled toward zero.", ge=0, le=1000)
-    smoothing: float | None = _setting(
-        "Optimiser", "X", "How much early targets in running text draw on like places.", ge=0, le=1)
-    clip: float = _setting(
-        "Optimiser", "X", "The largest norm of the gradient.", 1.0, gt=0)
+    batch_size: int | None = _optimiser(
+        "N", "Lanes of text, or items, in a step, over all processes.", ge=1)
+    seq_len: int | None = _optimiser(
+        "N", "The window: how many characters the gradient flows back through.", ge=1)
+    lr: float | None = _optimiser(
+        "X", "The peak learning rate.", gt=0, le=1e30)
+    weight_decay: float | None = _optimiser(
+        "X", "How strongly matrices are pulled toward zero.", ge=0, le=1000)
+    smoothing: float | None = _optimiser(
+        "X", "How much early targets in running text draw on like places.", ge=0, le=1)
+    clip: float = _optimiser(
+        "X", "The largest norm of the gradient.", 1.0, gt=0)
 
-    device: Annotated[str, _any_case, AfterValidator(_device)] = _setting(
-        "Machine", "NAME", "auto, cpu, cuda, cuda:N or mps.", "auto")
-    precision: Annotated[Literal["auto", "fp32", "bf16", "fp16"], _any_case] = _setting(
-        "Machine", "NAME", "auto, fp32, bf16 or fp16.", "auto")
-    threads: Annotated[int | None, BeforeValidator(lambda n: None if n == "auto" else n)] = _setting(  # noqa: E501
-        "Machine", "N", "CPU threads.", ge=1, le=1024)
+    device: Annotated[str, _any_case, AfterValidator(_device)] = _machine(
+        "NAME", "auto, cpu, cuda, cuda:N or mps.", "auto")
+    precision: Annotated[Literal["auto", "fp32", "bf16", "fp16"], _any_case] = _machine(
+        "NAME", "auto, fp32, bf16 or fp16.", "auto")
+    threads: Annotated[int | None, _or_auto] = _machine(
+        "N", "CPU threads.", ge=1, le=1024)
 
-    eval_every: int | None = _setting(
-        "Reports", "N", "Validate every N steps.", ge=1)
-    save_every: int | None = _setting(
-        "Reports", "N", "Save every N steps, as well as every 30 seconds.", ge=1)
-    quiet: bool = _setting(
-        "Reports", "", "Print nothing but errors.", False, exclude=True)
+    eval_every: int | None = _reports(
+        "N", "Validate every N steps.", ge=1)
+    save_every: int | None = _reports(
+        "N", "Save every N steps, as well as every 30 seconds.", ge=1)
+    quiet: bool = _reports(
+        "", "Print nothing but errors.", False, exclude=True)
     # fmt: on
 
     @pydantic.model_validator(mode="after")
@@ -157,6 +180,10 @@ class Settings(pydantic.BaseModel):
                 f"--batch-size times --seq-len is over the limit of {limits.MAX_STEP_CHARS:,}."
             )
         return self
+
+    @property
+    def fields(self) -> list[str]:
+        return [self.field] if isinstance(self.field, str) else self.field or []
 
     def given(self) -> dict[str, Any]:
         """The settings that were set, as against left at their defaults."""
@@ -179,10 +206,6 @@ def _is_on(value: object) -> bool:
     return value is not None and value is not False
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def parse(values: Mapping[str, Any], file: Path | None = None) -> Settings:
     """Check settings from flags, keywords or a file, and name the first that is wrong."""
     where = f"{file}: " if file else ""
@@ -191,15 +214,11 @@ def parse(values: Mapping[str, Any], file: Path | None = None) -> Settings:
             nearest = difflib.get_close_matches(name.lower(), Settings.model_fields, 1, 0)[0]
             raise InputError(f"{where}There is no setting {name!r}. Did you mean {nearest!r}?")
     try:
-        return Settings(**{name: value for name, value in values.items() if value is not None})
+        return Settings(
+            **{name: plain(value) for name, value in values.items() if value is not None}
+        )
     except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        if problem["loc"]:
-            name = str(problem["loc"][0])
-            label = name if file else f"{flag(name)} ({name})" if "_" in name else flag(name)
-            message = f"{label} cannot be {repr(problem['input'])[:80]}: {message}."
-        raise InputError(where + message) from None
+        raise InputError(where + explain(error, as_flag=not file)) from None
 
 
 def presets() -> list[str]:

@@ -1,4 +1,4 @@
-"""Users' text, made harmless for a terminal, a log or a command line."""
+"""Users' text, made harmless for a terminal, a log, a spreadsheet or a command line."""
 
 import json
 import os
@@ -18,6 +18,16 @@ def escape_controls(text: str) -> str:
 def json_line(value: object) -> str:
     """JSON that keeps letters readable, and that no reader takes for several lines."""
     return json.dumps(value, ensure_ascii=False).translate(_AS_JSON) + "\n"
+
+
+def table_cell(text: str) -> str:
+    """One cell of a tab-separated row, which a spreadsheet takes as text and not as a formula."""
+    text = text.replace("\n", "\\n").replace("\t", "\\t")
+    if text.lstrip().startswith(tuple("=+-@＝＋－＠")):
+        return "'" + text
+    if text.lstrip().startswith('"'):  # which would open a cell that swallows the next rows
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def command(*words: object) -> str:

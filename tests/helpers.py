@@ -68,10 +68,10 @@ def same_weights(a, b):
     return all(np.array_equal(a.arrays[name], b.arrays[name]) for name in a.arrays)
 
 
-def wide_text():
+def wide_text(lines=4000):
     """Lines of random Chinese characters, some far commoner than others."""
     chances = 1 / np.arange(1, 3001)
-    ids = np.random.default_rng(0).choice(3000, (4000, 10), p=chances / chances.sum())
+    ids = np.random.default_rng(0).choice(3000, (lines, 10), p=chances / chances.sum())
     return "\n".join("".join(map(chr, 0x4E00 + row)) for row in ids)
 
 

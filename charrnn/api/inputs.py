@@ -3,16 +3,13 @@
 import io
 import json
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from charrnn import torchrun
 from charrnn.errors import InputError
-from charrnn.store.atomic import writing
-from charrnn.store.run_folder import RunFolder
-from charrnn.text.sources import STDIN, Source, spool
+from charrnn.own_files import PIPED_ITEMS, PIPED_TEXT
+from charrnn.text.source import STDIN, Source, spooled
 from charrnn.text.vocabulary import code_points
 
 
@@ -25,33 +22,24 @@ def list_of_texts(items: Iterable[str]) -> list[str]:
     return texts
 
 
-@contextmanager
 def piped_source(
     names: Sequence[str], text: str | None = None, items: Iterable[str] | None = None
-) -> Iterator[Source | None]:
+) -> AbstractContextManager[Source | None]:
     """What `-` among `names` stands for."""
     if STDIN not in names:
-        yield None
-        return
+        return nullcontext()
     if text is not None:
         if not isinstance(text, str):
             raise InputError("text= takes a string.")
         try:
-            stream, name = io.BytesIO(text.encode()), "text="
+            return spooled(io.BytesIO(text.encode()), PIPED_TEXT, "text=")
         except UnicodeEncodeError as error:
             code_points(text[error.start])  # says what is wrong with it
             raise
-    elif items is not None:
-        stream, name = io.BytesIO(json.dumps(list_of_texts(items)).encode()), "items="
-    elif torchrun.processes() > 1:
+    if items is not None:
+        return spooled(io.BytesIO(json.dumps(list_of_texts(items)).encode()), PIPED_ITEMS, "items=")
+    if torchrun.processes() > 1:
         raise InputError("Several processes cannot share standard input. Give a file.")
-    elif sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin is None or sys.stdin.isatty():
         raise InputError("- reads standard input, but nothing is piped in.")
-    else:
-        stream, name = sys.stdin.buffer, "standard input"  # type: ignore[assignment]
-    with tempfile.TemporaryDirectory(prefix="charrnn-", ignore_cleanup_errors=True) as folder:
-        scratch = RunFolder(folder)
-        path: Path = scratch.piped_text if items is None else scratch.piped_items
-        with writing(path):
-            source = spool(stream, path, name)
-        yield source
+    return spooled(sys.stdin.buffer, PIPED_TEXT, "standard input")

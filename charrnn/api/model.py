@@ -1,6 +1,6 @@
 """`load`, and what a trained model can do."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
 from charrnn.inference.network import NumpyNetwork
-from charrnn.inference.request import DEFAULT_ITEM_COUNT, Request, SampleOptions
+from charrnn.inference.request import SampleOptions, parse_request
 from charrnn.inference.sampler import Sample, Sampler
 from charrnn.store.model_file import FORMAT, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
@@ -94,29 +94,25 @@ class Model:
         self, prime: str = "", count: int | None = None, **options: Unpack[SampleOptions]
     ) -> Iterator[Sample]:
         """`count` samples, drawn as a batch: by default 10 items, or one text."""
-        if count is None:
-            count = DEFAULT_ITEM_COUNT if self._weights.vocabulary.items else 1
         return self._sampler(prime, count, options).samples()
 
-    def _sampler(self, prime: str, count: int, options: SampleOptions) -> Sampler:
-        if unknown := options.keys() - SampleOptions.__annotations__.keys():
-            known = ", ".join(SampleOptions.__annotations__)
-            raise InputError(f"There is no option {min(unknown)!r}. The options are {known}.")
-        return Sampler(self._engine, self._weights, Request(prime, count, **options), self._seen)
+    def _sampler(self, prime: str, count: int | None, options: SampleOptions) -> Sampler:
+        request = parse_request(prime=prime, count=count, **options)
+        return Sampler(self._engine, self._weights, request, self._seen)
 
     def evaluate(
         self,
         text: str | None = None,
         *,
         items: Iterable[str] | None = None,
-        files: PathLike | Sequence[PathLike] = (),
+        files: PathLike | Iterable[PathLike] = (),
         window: int | None = None,
         **reading: Any,
     ) -> "Score":
         """Score one of `text`, `items` and `files`. To a model of items, `text` is a line each.
 
         `window` starts from an empty state every so many characters. `reading` takes
-        `lines`, `field`, `include` and `encoding`, as `train` does.
+        `lines`, `field`, `delimiter`, `include` and `encoding`, as `train` does.
         """
         return self._evaluation(text, items, files, window, reading).total()
 
@@ -125,11 +121,14 @@ class Model:
         text: str | None = None,
         *,
         items: Iterable[str] | None = None,
-        files: PathLike | Sequence[PathLike] = (),
+        files: PathLike | Iterable[PathLike] = (),
         window: int | None = None,
         **reading: Any,
     ) -> Iterator[tuple[str, "Score"]]:
-        """Each line or item with its own score, in order. The arguments are `evaluate`'s."""
+        """Each line or item with its own score, in order. The arguments are `evaluate`'s.
+
+        Every one of `items` gets a result. Blank lines of a text or a file get none.
+        """
         return self._evaluation(text, items, files, window, reading).each()
 
     def _evaluation(self, *request: Any) -> "Evaluation":

@@ -11,7 +11,8 @@ from charrnn.config import Settings, parse, read_config
 from charrnn.errors import InputError
 from charrnn.progress import Progress
 from charrnn.store.run_folder import PathLike
-from charrnn.text import catalogue, sources
+from charrnn.text import catalogue, finding
+from charrnn.text.source import STDIN
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def train(
     if in_memory + bool(data) > 1:
         raise InputError("Give one of: paths, text= and items=.")
     if data or in_memory:
-        settings["data"] = [sources.STDIN] if in_memory else list(data)
+        settings["data"] = [STDIN] if in_memory else list(data)
     given = (read_config(config) if config else Settings()).updated(parse(settings).given())
     if in_memory and given.encoding:
         raise InputError("encoding= is for files. Text in memory is already decoded.")
@@ -97,9 +98,9 @@ def _with_paths_resolved(given: Settings) -> Settings:
     """Absolute paths let a run resume from anywhere. A catalogue's corpus brings its flags."""
     paths: dict[str, Any] = {}
     if given.data:
-        paths["data"] = [sources.resolve(name) for name in given.data]
+        paths["data"] = [finding.resolve(name) for name in given.data]
     if given.val:
-        paths["val"] = sources.resolve(given.val)
+        paths["val"] = finding.resolve(given.val)
     if given.init_from:
         paths["init_from"] = os.path.abspath(given.init_from)
     given = given.updated(paths)

@@ -4,12 +4,13 @@ import atexit
 import gc
 import signal
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand
+from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from charrnn.cli import terminal
 
@@ -35,8 +36,18 @@ def _root(
     """
 
 
-class _CommandWithGroups(TyperCommand):
-    """Typer heads its groups of options only when Rich draws the help."""
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Left to itself, Typer would keep the last of two values and drop the first."""
+        _, _, typed = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(typed).items():
+            if (
+                times > 1
+                and isinstance(option, TyperOption)
+                and not (option.multiple or option.is_flag)
+            ):
+                ctx.fail(f"{option.opts[0]} takes one value, and is given {times} times. Keep one.")
+        return super().parse_args(ctx, args)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         """Braces, in which Typer puts what is required, read as a template left unfilled."""
@@ -46,6 +57,7 @@ class _CommandWithGroups(TyperCommand):
         return ["[OPTIONS]", *(name if p.required else f"[{name}]" for name, p in pairs)]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Typer heads its groups of options only when Rich draws the help."""
         groups: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
@@ -69,7 +81,7 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     app.callback()(_root)
     for name in commands:
         command = import_module(f"charrnn.cli.{name}").command
-        app.command(name, cls=_CommandWithGroups)(terminal.reporting_errors(command))
+        app.command(name, cls=_Command)(terminal.reporting_errors(command))
     return app
 
 

@@ -7,13 +7,15 @@ from typer import Argument, Option
 from charrnn.api.model import load
 from charrnn.cli import terminal
 from charrnn.cli.common import Device
+from charrnn.cli.flags import given, with_flags
 from charrnn.cli.notes import show_notes
-from charrnn.cli.settings import given, with_flags
+from charrnn.config import Settings
 from charrnn.inference.scorer import Score
-from charrnn.printable import json_line
+from charrnn.printable import json_line, table_cell
+from charrnn.text.reader import READING
 
 
-@with_flags(["lines", "field", "include", "encoding"])
+@with_flags({name: Settings.model_fields[name] for name in READING})
 def command(
     model: Annotated[str, Argument(metavar="MODEL", help="A run folder or a .safetensors file.")],
     files: Annotated[
@@ -57,5 +59,4 @@ def _print_each(scored: Iterable[tuple[str, Score]], json: bool) -> None:
             continue
         if index == 0:
             terminal.write("loss\tchars\tunknown\ttext\n")
-        one_line = text.replace("\n", "\\n").replace("\t", "\\t")
-        terminal.write(f"{score.loss:.4f}\t{score.chars}\t{score.unknown}\t{one_line}\n")
+        terminal.write(f"{score.loss:.4f}\t{score.chars}\t{score.unknown}\t{table_cell(text)}\n")

@@ -3,92 +3,74 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_type_hints
 
+from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
 from charrnn.api.model import Model
 from charrnn.cli import terminal
 from charrnn.cli.common import Device, ModelArgument, open_model
+from charrnn.cli.flags import given, with_flags
 from charrnn.errors import CharRNNError, InputError
-from charrnn.inference.request import DEFAULT_TEMPERATURE, SampleOptions
+from charrnn.inference.request import Request, SampleOptions, parse_request
 from charrnn.printable import json_line
 from charrnn.text.decoding import clean, read_text
-from charrnn.text.sources import Source
+from charrnn.text.source import Source
 
 _RULE = "-" * 40 + "\n"
 
 
-# fmt: off
+_FLAGS = {
+    name: FieldInfo.from_annotation(get_type_hints(Request, include_extras=True)[name])
+    for name in ("prime", "count", *SampleOptions.__annotations__)
+}
+
+
+@with_flags(_FLAGS)
 def command(
     model: ModelArgument = None,
     stray: Annotated[list[str] | None, Argument(hidden=True)] = None,
-    prime: Annotated[str, Option(
-        metavar="TEXT", show_default=False, help="The text to continue.")] = "",
-    prime_file: Annotated[str | None, Option(
-        metavar="FILE", help="Read the prime from this file.")] = None,
-    length: Annotated[int | None, Option(
-        metavar="N", help="New characters: 500 by default. For items, the most allowed.")] = None,
-    count: Annotated[int | None, Option(
-        "--count", "-n", metavar="N", help="Samples: by default 1 text, or 10 items.")] = None,
-    temperature: Annotated[float, Option(
-        "--temperature", "-t", metavar="X", help="Higher is wilder; 0 is greedy.",
-    )] = DEFAULT_TEMPERATURE,
-    top_k: Annotated[int | None, Option(
-        metavar="N", help="Draw from the N likeliest characters.")] = None,
-    top_p: Annotated[float | None, Option(
-        metavar="X", help="Draw from the likeliest characters that make up this share.")] = None,
-    seed: Annotated[int | None, Option(
-        metavar="N", help="Makes the output repeatable.")] = None,
-    stop: Annotated[list[str] | None, Option(
-        metavar="TEXT", help="End a sample at this. Repeatable. In bash, $'\\n' is a newline.",
-    )] = None,
-    pattern: Annotated[str | None, Option(
-        metavar="REGEX", help="Every sample, with its prime, matches this in full.")] = None,
-    new_only: Annotated[bool, Option(
-        "--new-only", help="Give only items that are not in the data, and none twice.")] = False,
-    interactive: Annotated[bool, Option(
-        "--interactive", "-i", help="Continue each line that you type.")] = False,
+    *,
+    prime_file: Annotated[
+        str | None, Option(metavar="FILE", help="Read the prime from this file.")
+    ] = None,
+    interactive: Annotated[
+        bool, Option("--interactive", "-i", help="Continue each line that you type.")
+    ] = False,
     device: Device = "cpu",
-    json: Annotated[bool, Option(
-        "--json", help="Print a JSON object for each sample.")] = False,
+    json: Annotated[bool, Option("--json", help="Print a JSON object for each sample.")] = False,
+    **flags: Any,
 ) -> None:
     """Write new text with a trained model."""
     if stray:
         raise InputError(f"{stray[0]!r} is one too many. A text to continue goes in --prime.")
+    options = dict(parse_request(**given(flags)))
+    prime = str(options.pop("prime"))
     if prime and prime_file:
         raise InputError("--prime and --prime-file do not go together. Give one of them.")
     loaded = open_model(model, device)
     if prime_file:
         prime = read_text(Source(Path(prime_file), prime_file), None)
         prime = prime.removesuffix("\n") if loaded.info.items else prime
-    prime = terminal.typed(prime)
-    options = SampleOptions(
-        length=length,
-        temperature=temperature,
-        top_k=top_k,
-        top_p=top_p,
-        seed=seed,
-        stop=[terminal.typed(text) for text in stop or []],
-        pattern=pattern and terminal.typed(pattern),
-        new_only=new_only,
-    )
-    if not interactive:
-        return _print_samples(loaded, prime, count, options, json)
-    loaded.samples(prime, count, **options)  # so that a bad flag is an error at once
+    if interactive:
+        _converse(loaded, prime, json, **options)
+    else:
+        _print_samples(loaded, prime, json, **options)
+
+
+def _converse(model: Model, prime: str, json: bool, **options: Any) -> None:
+    model.samples(prime, **options)  # so that a bad flag is an error at once
     for line in _typed_lines():
         try:
-            _print_samples(loaded, prime + line, count, options, json)
+            _print_samples(model, prime + line, json, **options)
         except CharRNNError as error:
             terminal.notice(f"Error: {error}")
         terminal.write(flush=True)
-# fmt: on
 
 
-def _print_samples(
-    model: Model, prime: str, count: int | None, options: SampleOptions, json: bool
-) -> None:
-    items = model.info.items
+def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None:
+    items, count = model.info.items, options.pop("count")
     if not items and not json and count in (None, 1):
         return _print_as_drawn(clean(prime), model.stream(prime, **options))
     between = _RULE if not items else "\n" if model.multiline else ""

@@ -33,7 +33,9 @@ def paths(names: Iterable[str]) -> list[str]:
     found = []
     for name in map(os.path.expanduser, names):
         is_wild = ("*" in name or "?" in name) and not os.path.exists(name)
-        found += (is_wild and sorted(glob.glob(name))) or [name]
+        # Brackets are first taken as a part of the name, as in "songs [live]/*.txt".
+        matches = is_wild and (glob.glob(name.replace("[", "[[]")) or glob.glob(name))
+        found += sorted(matches or [name])
     return found
 
 

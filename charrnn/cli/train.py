@@ -5,13 +5,13 @@ import typer
 from charrnn import torchrun
 from charrnn.api.runs import train
 from charrnn.cli import terminal
+from charrnn.cli.flags import given, with_flags
 from charrnn.cli.notes import show_notes
-from charrnn.cli.settings import given, with_flags
 from charrnn.config import Settings, presets, read_config
 from charrnn.printable import json_line
 
 
-@with_flags(name for name in Settings.model_fields if name != "data")
+@with_flags({name: field for name, field in Settings.model_fields.items() if name != "data"})
 def command(
     data: Annotated[
         list[str] | None,

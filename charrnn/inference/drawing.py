@@ -1,7 +1,5 @@
 """From logits to one character: temperature, top-k and top-p."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from charrnn.weights import Floats
@@ -9,19 +7,24 @@ from charrnn.weights import Floats
 _TINY = 1e-30
 
 
-def gumbel_noise(rng: np.random.Generator, shape: tuple[int, ...], temperature: float) -> Floats:
+class GumbelNoise:
     """Noise such that argmax(logits + noise) is a draw from softmax(logits / temperature).
 
     Nothing is divided by the temperature, so 0 is simply greedy and nothing overflows.
     """
-    waits = rng.standard_exponential(shape, np.float32)
-    return np.log(waits + _TINY) * np.float32(-temperature)
 
+    def __init__(self, seed: int | None, temperature: float, vocab_size: int) -> None:
+        self._rng, self._temperature = np.random.default_rng(seed), temperature
+        self._stock = np.empty((0, vocab_size), np.float32)  # it is cheaper made in bulk
 
-def noise_stream(rng: np.random.Generator, size: int, temperature: float) -> Iterator[Floats]:
-    """A vector for each character, made many at a time."""
-    while True:
-        yield from gumbel_noise(rng, (max(1, 8192 // size), size), temperature)
+    def take(self, rows: int) -> Floats:
+        if len(self._stock) < rows:
+            size = self._stock.shape[1]
+            waits = self._rng.standard_exponential((max(rows, 8192 // size), size), np.float32)
+            fresh = np.log(waits + _TINY) * np.float32(-self._temperature)
+            self._stock = np.concatenate([self._stock, fresh])
+        noise, self._stock = self._stock[:rows], self._stock[rows:]
+        return noise
 
 
 def probabilities(logits: Floats, temperature: float) -> Floats:

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from charrnn.inference.network import NumpyNetwork
-from charrnn.inference.request import Request
+from charrnn.inference.request import parse_request
 from charrnn.inference.sampler import Sampler
 from charrnn.text.seen import Hashes
 from charrnn.weights import Weights
@@ -16,7 +16,7 @@ _CHARS = 200
 @np.errstate(all="ignore")  # the weights of a run that is diverging overflow
 def preview(weights: Weights, seed: int, chars: int = _CHARS, items: int = 4) -> list[str]:
     """A text, or a few items, of at most `chars` characters in all."""
-    sampler = Sampler(NumpyNetwork(weights), weights, Request(seed=seed))
+    sampler = Sampler(NumpyNetwork(weights), weights, parse_request(seed=seed, length=chars))
     texts: list[str] = []
     while len(texts) < (items if weights.vocabulary.items else 1) and chars > 0:
         texts.append("".join(islice(sampler.characters(), chars)))
@@ -26,6 +26,6 @@ def preview(weights: Weights, seed: int, chars: int = _CHARS, items: int = 4) ->
 
 def share_of_copies(weights: Weights, seen: Hashes) -> float | None:
     """None if the items are too long to tell quickly."""
-    request = Request(count=50, seed=0, length=min(weights.item_length_limit, _CHARS))
+    request = parse_request(count=50, seed=0, length=min(weights.item_length_limit, _CHARS))
     samples = Sampler(NumpyNetwork(weights), weights, request, seen).one_attempt()
     return sum(not sample.new for sample in samples) / len(samples) if samples else None

@@ -1,62 +1,71 @@
-"""What a caller can ask of the sampler."""
+"""What a caller can ask of the sampler. One field gives the flag, the keyword, help and limits."""
 
-import numbers
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypedDict
+from collections.abc import Iterable
+from functools import cache
+from typing import Annotated, Any
+
+import pydantic
+from pydantic import BeforeValidator, StringConstraints
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from charrnn.errors import InputError
+from charrnn.options import explain, one_or_more, option, plain
 
 DEFAULT_LENGTH = 500
 DEFAULT_TEMPERATURE = 0.8
 DEFAULT_ITEM_COUNT = 10
 
+_Texts = pydantic.GetPydanticSchema(
+    lambda _, schema_of: schema_of(
+        Annotated[
+            list[Annotated[str, StringConstraints(min_length=1)]], BeforeValidator(one_or_more)
+        ]
+    )
+)
 
+
+# fmt: off
 class SampleOptions(TypedDict, total=False):
-    """The keywords of `Model.sample`, which are the flags of `charrnn sample`."""
+    """The keywords of `Model.sample`."""
 
-    length: int | None
-    temperature: float
-    top_k: int | None
-    top_p: float | None
-    seed: int | None
-    stop: str | Sequence[str] | None
-    pattern: str | None
-    new_only: bool
-
-
-@dataclass(frozen=True)
-class Request:
-    prime: str = ""
-    count: int = 1
-    length: int | None = None
-    temperature: float = DEFAULT_TEMPERATURE
-    top_k: int | None = None
-    top_p: float | None = None
-    seed: int | None = None
-    stop: str | Sequence[str] | None = None
-    pattern: str | None = None
-    new_only: bool = False
-
-    def __post_init__(self) -> None:
-        for name, least in ("count", 1), ("length", 0), ("top_k", 1), ("seed", 0):
-            check_count(name, getattr(self, name), least)
-        if not isinstance(self.temperature, int | float) or not 0 <= self.temperature <= 1e6:
-            raise InputError(f"--temperature is from 0 to a million, not {self.temperature!r}.")
-        top_p = self.top_p
-        if top_p is not None and not (isinstance(top_p, int | float) and 0 < top_p <= 1):
-            raise InputError(f"--top-p is above 0 and at most 1, not {top_p!r}.")
-        if not all(isinstance(text, str) for text in [self.prime, self.pattern or "", *self.stops]):
-            raise InputError("The prime, --pattern and --stop are text.")
-        if "" in self.stops:
-            raise InputError("--stop needs some text.")
-
-    @property
-    def stops(self) -> list[str]:
-        return [self.stop] if isinstance(self.stop, str) else list(self.stop or ())
+    length: Annotated[int | None, option(
+        "N", "New characters: 500 by default. For items, the most allowed.", ge=0)]
+    temperature: Annotated[float, option(
+        "X", "Higher is wilder; 0 is greedy.", DEFAULT_TEMPERATURE, ge=0, le=1e6)]
+    top_k: Annotated[int | None, option(
+        "N", "Draw from the N likeliest characters.", ge=1)]
+    top_p: Annotated[float | None, option(
+        "X", "Draw from the likeliest characters that make up this share.", gt=0, le=1)]
+    seed: Annotated[int | None, option(
+        "N", "Makes the output repeatable.", ge=0)]
+    stop: Annotated[str | Iterable[str] | None, _Texts, option(
+        "TEXT", "End a sample at this. Repeatable. In bash, $'\\n' is a newline.", [])]
+    pattern: Annotated[str | None, option(
+        "REGEX", "Every sample, with its prime, matches this in full.")]
+    new_only: Annotated[bool, option(
+        "", "Give only items that are not in the data, and none twice.", False)]
 
 
-def check_count(name: str, value: object, least: int) -> None:
-    if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
-        flag = "--" + name.replace("_", "-")
-        raise InputError(f"{flag} is a whole number, {least} or more, not {value!r}.")
+class Request(SampleOptions, total=False):
+    """The flags of `charrnn sample`. After `parse_request`, every key is there."""
+
+    prime: Annotated[str, option(
+        "TEXT", "The text to continue.", "")]
+    count: Annotated[int | None, option(
+        "N", "Samples: by default 1 text, or 10 items.", ge=1)]
+# fmt: on
+
+
+def parse_request(**values: Any) -> Request:
+    if unknown := values.keys() - Request.__annotations__.keys():
+        known = ", ".join(SampleOptions.__annotations__)
+        raise InputError(f"There is no option {min(unknown)!r}. The options are {known}.")
+    try:
+        return _checker().validate_python({k: plain(v) for k, v in values.items() if v is not None})
+    except pydantic.ValidationError as error:
+        raise InputError(explain(error)) from None
+
+
+@cache
+def _checker() -> pydantic.TypeAdapter[Request]:
+    return pydantic.TypeAdapter(Request)

@@ -122,7 +122,6 @@ def _to_weights(
     _require(type(weights.step) is type(weights.longest_item) is int, "its counts are not counts")
     _require(0 <= weights.longest_item <= limits.MAX_ITEM_CHARS, "its items are too long")
     _require(weights.val_loss is None or math.isfinite(weights.val_loss), "its loss is not finite")
-    _require(isinstance(weights.settings.get("field"), str | None), "its field is not a name")
     _require(all(np.isfinite(a).all() for a in weights.arrays.values()), "a weight is not finite")
     return weights
 

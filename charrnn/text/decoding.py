@@ -3,14 +3,15 @@
 import codecs
 import io
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import webencodings
 
 from charrnn import limits
 from charrnn.errors import InputError
-from charrnn.text.sources import Source
+from charrnn.text.kinds import is_document
+from charrnn.text.source import Source
 
 
 def clean(text: str) -> str:
@@ -38,9 +39,13 @@ def read_text(source: Source, encoding: str | None) -> str:
 
 
 def read_lines(source: Source, encoding: str | None) -> Iterator[str]:
+    return split_lines(read_chunks(source, encoding), source)
+
+
+def split_lines(chunks: Iterable[str], source: Source) -> Iterator[str]:
     """The lines without their ends. Unlike `str.splitlines`, only a newline ends one."""
     unfinished = ""
-    for chunk in read_chunks(source, encoding):
+    for chunk in chunks:
         *lines, unfinished = (unfinished + chunk).split("\n")
         check_item_length(len(unfinished), source)
         yield from lines
@@ -83,7 +88,7 @@ def _decode(source: Source, encoding: str | None) -> Iterator[str]:
 
 
 def _undecodable(source: Source, encoding: str | None, place: str) -> InputError:
-    if source.head().startswith((b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0")):
+    if is_document(source.head()):
         return InputError(
             f"{source.name} is a document, a workbook or a zip, not text. "
             "Save it as plain text or CSV, or unpack it."

@@ -12,7 +12,7 @@ from charrnn.inference.drawing import probabilities
 from charrnn.inference.network import NumpyNetwork
 from charrnn.inference.preview import preview
 from charrnn.text.decoding import clean, read_chunks, tidy_item
-from charrnn.text.sources import Source
+from charrnn.text.source import Source
 from charrnn.text.vocabulary import END, UNKNOWN, Vocabulary
 from charrnn.tools import page
 from charrnn.tools.units import notable_units

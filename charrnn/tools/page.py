@@ -9,14 +9,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 from charrnn.errors import InputError
+from charrnn.own_files import is_export
 from charrnn.store.atomic import write_atomically, writing
 from charrnn.weights import Weights
 
 _WEB = Path(__file__).parent / "web"
-# The end of head.html, or the producer's name as ONNX writes it.
-_OUR_MARK = re.compile(
-    rb"""'unsafe-inline'">\s*<title>charrnn</title>|\A\x08.\x12\x07charrnn""", re.S
-)
 
 
 def render(template: str, name: str, weights: Weights, data: dict[str, Any]) -> bytes:
@@ -48,7 +45,7 @@ def save(path: Path, content: bytes) -> Path:
     with writing(path):
         if path.is_file() and path.stat().st_size:
             with path.open("rb") as file:
-                if not _OUR_MARK.search(file.read(1000)):
+                if not is_export(file.read(1000)):
                     raise InputError(f"{path} exists, and is not charrnn's. Give another --out.")
         path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, content)

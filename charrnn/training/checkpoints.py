@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from charrnn import config
 from charrnn.config import BUDGETS, Settings
 from charrnn.errors import InputError, ModelFileError
+from charrnn.options import flag
 from charrnn.store.model_file import TrainingState, read_model, write_model
 from charrnn.store.run_folder import RunFolder
 from charrnn.training.schedule import Position
@@ -59,7 +60,7 @@ class Checkpoint:
             saved = getattr(self.settings, name)
             if name not in _MAY_CHANGE and value != saved:
                 raise InputError(
-                    f"{config.flag(name)} ({name}) cannot change on resuming: the run has {saved}, "
+                    f"{flag(name)} ({name}) cannot change on resuming: the run has {saved}, "
                     f"not {value}.\nLeave it out, or start a new run with --init-from {folder.path}"
                 )
         return self.settings.updated(given.given())

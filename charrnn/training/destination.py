@@ -10,7 +10,8 @@ from charrnn.config import Settings
 from charrnn.errors import InputError, ModelFileError
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
 from charrnn.text import catalogue
-from charrnn.text.sources import STDIN, shorten
+from charrnn.text.finding import shorten
+from charrnn.text.source import STDIN
 from charrnn.training.checkpoints import Checkpoint
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from charrnn.text.vocabulary import END, UNKNOWN, Vocabulary
+from charrnn.text.vocabulary import END, Vocabulary
 from charrnn.weights import Architecture, Floats, Weights
 
 
@@ -40,11 +40,19 @@ def initial_weights(
 
 def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats]) -> None:
     """Copy a trained model. Rows that belong to a character follow it to its new id."""
-    specials = [UNKNOWN, END] if base.vocabulary.items and vocabulary.items else [UNKNOWN]
-    old_ids = specials + list(base.vocabulary.ids.values())
-    new_ids = specials + [vocabulary.ids[char] for char in base.vocabulary.ids]
+    old, new = _ids_by_symbol(base.vocabulary), _ids_by_symbol(vocabulary)
+    # To running text, an item's end is the end of a line; and the other way round.
+    for symbol, stand_in in (END, "\n"), ("\n", END):
+        if stand_in in old and stand_in not in new:
+            old.setdefault(symbol, old[stand_in])
+    shared = [symbol for symbol in new if symbol in old]
     for name, array in base.arrays.items():
         if name.startswith(("embedding.", "head.")):
-            arrays[name][new_ids] = array[old_ids]
+            arrays[name][[new[s] for s in shared]] = array[[old[s] for s in shared]]
         else:
             arrays[name][:] = array
+
+
+def _ids_by_symbol(vocabulary: Vocabulary) -> dict[str | int, int]:
+    """A character stands for itself, and a special symbol goes by its id."""
+    return {symbol or id: id for id, symbol in enumerate(vocabulary.symbols)}

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from charrnn.progress import Progress
 from charrnn.store.atomic import write_atomically
 from charrnn.store.model_file import read_model, write_model
 from charrnn.store.run_folder import RunFolder
+from charrnn.text.source import Source
 from charrnn.training.checkpoints import PRIVATE, Checkpoint
 from charrnn.training.journal import Journal
 from charrnn.training.session import Session
@@ -30,13 +30,13 @@ class Keeper:
             with suppress(ModelFileError):
                 self.best = read_model(folder.best)[0]
 
-    def open(self, piped: Path | None) -> None:
+    def open(self, piped: Source | None) -> None:
         """The checkpoint goes as early as it can: from then on, the run can be resumed."""
         session, folder = self._session, self.folder
         if session.team.from_leader(lambda: self.best is None):
             session.position.best_loss = None  # its file is gone, so the next one must be kept
-        if self._leads and piped and piped.parent != folder.path:
-            write_atomically(folder.path / piped.name, piped.read_bytes())
+        if self._leads and piped and piped.copy:
+            write_atomically(folder.path / piped.path, b"".join(piped.chunks()))
         self.save_last()
         if self._leads:
             write_atomically(folder.config, session.settings.to_yaml().encode())

@@ -7,7 +7,7 @@ from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.progress import Progress
 from charrnn.store.run_folder import RunFolder
-from charrnn.text.sources import STDIN, Source
+from charrnn.text.source import STDIN, Source
 from charrnn.training import destination
 from charrnn.training.keeper import Keeper
 from charrnn.training.loop import Loop
@@ -44,7 +44,7 @@ def train(
             return session, keeper
         signals = held.enter_context(StopSignals())
         held.callback(console.close)
-        keeper.open(piped.path if piped else None)
+        keeper.open(piped)
         console.start(folder.path, position.step, session.budget, session.budget.spent(position))
         Loop(session, keeper, callback).run(signals)
     if keeper.best and not console.quiet:

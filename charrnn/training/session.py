@@ -4,13 +4,13 @@ import math
 import time
 from dataclasses import dataclass
 
-from charrnn import config
 from charrnn.config import Settings
 from charrnn.errors import InputError
+from charrnn.options import flag
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import locate_model
 from charrnn.text.corpus import Corpus, load_corpus
-from charrnn.text.sources import Source
+from charrnn.text.source import Source
 from charrnn.training import recipe as recipes
 from charrnn.training.calibration import rehearse, same_result_with
 from charrnn.training.checkpoints import Checkpoint
@@ -73,15 +73,12 @@ def prepare(
     if settings.init_from and not checkpoint:
         base = team.from_leader(lambda: read_model(locate_model(settings.init_from)[0])[0])
         settings = _shaped_like(base, settings)
-    known = checkpoint.known_chars if checkpoint else base.vocabulary.chars if base else ""
-
-    def load() -> Corpus:
-        corpus = load_corpus(settings, piped, known)
-        if checkpoint and settings.val and corpus.fingerprint != checkpoint.fingerprint:
-            return load_corpus(settings, piped, known, val_apart=False)  # as a run of 0.1.0 did
-        return corpus
-
-    corpus = team.each(load)
+    known = ""
+    saved = checkpoint.weights.vocabulary if checkpoint else None
+    corpus = team.each(
+        lambda: load_corpus(settings, piped, base.vocabulary if base else None, saved)
+    )
+    settings = settings.updated({"lines": corpus.by_lines})
     _check_data(corpus, settings, checkpoint, team)
 
     keep_freed_memory()
@@ -129,7 +126,7 @@ def _shaped_like(base: Weights, settings: Settings) -> Settings:
     for name, value in settings.given().items():
         if shape.get(name, value) != value:
             raise InputError(
-                f"{config.flag(name)} is {value}, but the --init-from model has {shape[name]}. "
+                f"{flag(name)} is {value}, but the --init-from model has {shape[name]}. "
                 "Leave it out."
             )
     return settings.updated(shape)

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import os
 import subprocess
@@ -60,6 +62,9 @@ def test_wildcards_are_filled_in_where_the_shell_leaves_them():
         Path(name).write_text(PROSE.read_text())
     data = yaml.safe_load(cli("train", "*.txt", "--dry-run").stdout)["data"]
     assert [Path(name).name for name in data] == ["a.txt", "b.txt"]
+    Path("songs [live]").mkdir()
+    Path("a.txt").rename("songs [live]/d.txt")
+    assert "d.txt" in cli("train", "songs [live]/*", "--dry-run").stdout
 
 
 def test_an_export_replaces_only_an_export(prose_run):
@@ -94,6 +99,9 @@ def test_a_dry_run_prints_a_config_that_gives_the_same_model_as_the_api():
         (["train", PROSE, "--hiden-size", "3"], "--hidden-size"),
         (["train", PROSE, "--config", "nope"], "classic"),
         (["train", PROSE, "--steps", "3", "--time", "1s"], "do not go together"),
+        (["train", PROSE, "--cell", "gru", "--cell=rnn"], "--cell takes one value"),
+        (["sample", "-n", "1", "--count", "2"], "--count takes one value"),
+        (["export", "--out", "a.html", "--out", "b.html"], "--out takes one value"),
         (["train", "--resume"], "no run to resume"),
         (["sample"], "charrnn train"),
         (["info", PROSE], "not a charrnn model"),
@@ -171,6 +179,23 @@ def test_eval(prose_run):
     usual, unscorable, odd = (json.loads(line)["loss"] for line in printed)
     assert usual < odd and unscorable is None
     assert "too little text" in cli("eval", prose_run, "-", input="", status=2).stderr
+
+
+def test_each_line_stays_one_cell_of_text_in_a_spreadsheet(prose_run):
+    lines = ['"Go," she said', "=1+1", " @home", "- no", '"open', 'say "when"']
+    printed = cli("eval", prose_run, "-", "--each", input="\n".join(lines)).stdout
+    _, *rows = csv.reader(io.StringIO(printed), delimiter="\t", strict=True)
+    assert [text for _, _, _, text in rows] == [lines[0], "'=1+1", "' @home", "'- no", *lines[4:]]
+
+
+def test_several_fields_make_one_item_in_training_and_in_eval():
+    rows = "".join(f"north:{name}\n" for name in LIST.read_text().splitlines())
+    Path("a.csv").write_text("side:name\n" + rows)
+    flags = "--field", "name", "--field", "side", "--delimiter", ":"
+    cli("train", "a.csv", *flags, "--steps", 2, "--out", "run", *TINY_FLAGS)
+    assert charrnn.train(out="run", resume=True, steps=3).settings.field == ["name", "side"]
+    scored = cli("eval", "run", "a.csv", "--delimiter", ":", "--each", "--json").stdout
+    assert json.loads(scored.splitlines()[0])["text"].endswith("\nnorth")
 
 
 def test_eval_inherits_the_field_but_not_the_encoding():

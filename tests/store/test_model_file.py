@@ -3,7 +3,6 @@ import os
 import shutil
 import struct
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ import safetensors.numpy
 import charrnn
 from charrnn.store import model_file
 from charrnn.store.model_file import read_model
-from charrnn.training import session
 from charrnn.weights import Architecture
 from tests.helpers import LIST, PROSE, ROOT, TINY, cli, random_weights, same_weights, saved
 
@@ -121,15 +119,3 @@ def test_a_run_of_format_1_resumes():
     expected = json.loads((FIXTURES / "format-1-expected.json").read_text())
     assert (run.steps, run.val_loss) == (60, pytest.approx(expected["resumed_loss"], abs=2e-3))
     assert next(charrnn.load(run).samples()).new is not None
-
-
-def test_a_run_from_before_smoothing_resumes_as_one_without_it():
-    shutil.copytree(FIXTURES / "format-1-run", "run")
-    assert charrnn.train(out="run", resume=True, smoothing=0, quiet=True).settings.smoothing == 0
-
-
-def test_a_run_that_trained_on_its_validation_file_still_resumes(monkeypatch):
-    with monkeypatch.context() as before:
-        before.setattr(session, "load_corpus", partial(session.load_corpus, val_apart=False))
-        charrnn.train(PROSE, LIST, val=LIST, out="run", steps=2, **TINY)
-    assert charrnn.train(out="run", resume=True, steps=4, quiet=True).steps == 4

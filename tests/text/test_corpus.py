@@ -29,11 +29,6 @@ def test_the_last_tenth_validates_and_whitespace_is_kept():
     assert texts(corpus_of(write("a.txt", text))) == [text[:900], "z" * 100]
 
 
-def test_validation_draws_on_every_file():
-    files = write("a", "a" * 90 + "A" * 9), write("b", "b" * 180 + "B" * 20)
-    assert texts(corpus_of(*files)) == ["a" * 90 + "b" * 180, "A" * 9 + "\n" + "B" * 20]
-
-
 def test_validation_is_capped_unless_asked_for():
     write("a", "abcd" * 1_000_000)
     assert len(corpus_of("a").val.ids) == 200_000

@@ -2,6 +2,7 @@ import functools
 import gzip
 import hashlib
 import http.server
+import json
 import re
 import threading
 from pathlib import Path
@@ -11,6 +12,7 @@ import yaml
 
 import charrnn
 from charrnn import limits
+from charrnn.config import parse
 from charrnn.text import catalogue
 from charrnn.text.reader import Reader
 from tests.helpers import LIST, PROSE, TINY, TINY_FLAGS, cli, corpus_of
@@ -22,24 +24,72 @@ def make(files):
         Path(name).write_bytes(data)
 
 
-def test_a_folder_is_read_in_order_and_what_is_skipped_is_counted():
+def found(*names, **settings):
+    reader = Reader(parse(settings))
+    return [file.path.name for file in reader.find(names)], reader.skipped.notes()
+
+
+def test_a_folder_is_read_in_order_and_what_is_skipped_is_named():
     make(
         {
             "d/b.txt": b"b",
             "d/a/z.PY": "z".encode("utf-16"),
             "d/.git/x": b"x",
             "d/.env": b"x",
-            "d/image.png": b"\x89PNG\0",
             "d/run/last.safetensors": b"",
             "d/run/samples.txt": b"x",
+            "d/run/mine.txt": b"x",
+            **{f"d/{number}.png": b"\x89PNG\0" for number in range(10)},
         }
     )
-    reader = Reader()
-    assert [file.path.name for file in reader.find(["d"])] == ["z.PY", "b.txt"]
-    assert +reader.skipped == {"hidden files and folders": 2, "binary files": 1, "run folders": 1}
-    assert [file.path.name for file in Reader(include=["*.py"]).find(["d"])] == ["z.PY"]
+    names, (binary, hidden, runs) = found("d")
+    assert names == ["z.PY", "b.txt", "mine.txt"]
+    assert "0.png" in binary and binary.endswith("7.png and 2 more.")
+    assert ".env" in hidden and ".git" in hidden and runs.endswith("run.")
+    assert found("d", include="*.py")[0] == ["z.PY"]
     with pytest.raises(charrnn.InputError, match="match --include"):
-        Reader(include=["*.c"]).find(["d"])
+        found("d", include=["*.c"])
+
+
+def made_up_key(kind, newline="\n"):
+    return newline.join([f"-----BEGIN {kind}-----", "MADEUP", f"-----END {kind}-----"])
+
+
+SECRETS = {
+    "id_rsa": made_up_key("OPENSSH PRIVATE KEY").encode(),
+    "server.pem": (made_up_key("CERTIFICATE") * 300 + made_up_key("PRIVATE KEY", "\r\n")).encode(),
+    "backup.txt": made_up_key("PGP PRIVATE KEY BLOCK", "\n\n").encode("utf-16"),
+    "account.json": json.dumps({"private_key": made_up_key("RSA PRIVATE KEY")}).encode(),
+    "old.gz": gzip.compress(made_up_key("EC PRIVATE KEY").encode()),
+    "login.ppk": b"PuTTY-User-Key-File-3: ssh-ed25519",
+    **dict.fromkeys(["prod.env", "Prod.ENV.bak", "master.key", "secrets.yaml"], b"KEY=made-up"),
+}
+
+
+def test_keys_and_secrets_in_a_folder_are_skipped_unless_they_are_named():
+    mention = b'HEADER = "-----BEGIN PRIVATE KEY-----"'
+    make({f"d/{name}": data for name, data in SECRETS.items()} | {"d/environment.py": mention})
+    for settings in {}, {"include": "*"}:
+        names, (note,) = found("d", **settings)
+        assert names == ["environment.py"] and all(name in note for name in SECRETS)
+    names, (note,) = found("d", "d/prod.env")
+    assert names == ["environment.py", "prod.env"] and "prod.env" not in note
+    with pytest.raises(charrnn.InputError, match=r"(?s)no text files.*secrets: .*prod\.env"):
+        found("d", include="*.env")
+
+
+def test_our_own_pages_are_not_data(prose_run):
+    make({"d/story.txt": PROSE.read_bytes(), "d/mine.html": b"<title>charrnn</title>"})
+    model = charrnn.load(prose_run)
+    model.export("d/model.html"), model.export("d/model.onnx"), model.inspect("d/in.html", "The")
+    names, notes = found("d")
+    assert names == ["mine.html", "story.txt"] and "model.html" in notes[-1]
+
+
+def test_a_name_that_exists_is_meant_literally():
+    make({"d/Song [live].txt": b"a", "d/song l.txt": b"b", "e/song i.txt": b"c", "e/x.md": b"d"})
+    assert found("d", "e", include=["song [live].txt", "*.md"])[0] == ["Song [live].txt", "x.md"]
+    assert found("d", include="song [klm].txt")[0] == ["song l.txt"]
 
 
 def test_text_in_a_folder_that_does_not_decode_is_an_error():
@@ -54,15 +104,15 @@ def test_the_bulk_of_a_folder_decides_whether_it_holds_tables():
     make({"tables/a.csv": b"name\n" + LIST.read_bytes(), "tables/README": b"About"})
     with pytest.raises(charrnn.InputError, match="--field: name"):
         corpus_of("tables")
-    assert "not tables or FASTA: 1" in corpus_of("tables", field="name").notes[0]
+    assert "README" in corpus_of("tables", field="name").notes[0]
 
 
 def test_the_size_limit_counts_what_a_gzip_holds(monkeypatch):
     monkeypatch.setattr(limits, "MAX_CORPUS_BYTES", 100_000)
     make({"big.gz": gzip.compress(b"a" * 100_001), "fine.gz": gzip.compress(PROSE.read_bytes())})
     with pytest.raises(charrnn.InputError, match=r"big\.gz takes the text past the limit"):
-        Reader().find(["big.gz"])
-    assert Reader().find(["fine.gz"])
+        found("big.gz")
+    assert found("fine.gz")[0]
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from charrnn import InputError, limits
+from charrnn.config import parse
 from charrnn.text.reader import Reader
 
 ITEMS = ["Smith, Ann", "two\nlines", "Zoë"]
@@ -15,7 +17,7 @@ TABLE = 'id,name,town\n1,"Smith, Ann",a\n,,\n\n2,"two\nlines",b\n3, Zoë ,c\n'
 
 def read(name, text, **flags):
     Path(name).write_bytes(text.encode())
-    reader = Reader(**flags)
+    reader = Reader(parse(flags))
     files = reader.find([name])
     assert reader.holds_items(files)
     return list(reader.items(files))
@@ -48,9 +50,35 @@ def test_a_table_however_saved_gives_the_same_items(text):
     assert read("a.CSV", text, field="name") == ITEMS
 
 
-def test_quotes_in_a_plain_tsv_are_text():
-    text = 'id\tline\n1\t"Go," she said\n2\t"Never\n3\tend\n'
-    assert read("a.tsv", text, field="line") == ['"Go," she said', '"Never', "end"]
+@pytest.mark.parametrize("separator", "\t|")
+@pytest.mark.parametrize("plain_rows", [0, 2000])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ['"Go," she said', '"Never', "end"],
+        ['"Never', "mind", 'she said."', "end"],
+        ['"Never', "end"],
+        ['"Yes"', 'a 5" nail'],
+    ],
+)
+def test_quotes_are_text_where_the_cells_were_simply_joined(separator, plain_rows, cells):
+    cells = ["plain"] * plain_rows + cells
+    text = "".join(f"{id}{separator}{cell}\n" for id, cell in [("id", "line"), *enumerate(cells)])
+    assert read("a.tsv", text, field="line") == cells
+
+
+def test_a_delimiter_settles_it():
+    assert read("a.txt", "id:name\n1:a,name\n", field="name", delimiter=":") == ["a,name"]
+    assert read("a.csv", "name\tid\na;b\t1\n", field="name", delimiter="\\t") == ["a;b"]
+    assert read("a.csv", "name\na;name\nb;c\n", field="name", delimiter=",") == ["a;name", "b;c"]
+    with pytest.raises(InputError, match="one character"):
+        read("a.csv", TABLE, field="name", delimiter=", ")
+
+
+def test_several_fields_are_joined_in_the_order_given():
+    assert read("a.csv", TABLE, field=["town", "id"]) == ["a\n1", "b\n2", "c\n3"]
+    records = json.dumps([{"a": "x", "b": ["y", "z"]}, {"a": "w"}])
+    assert read("a.json", records, field=["b", "a"]) == ["y\nz\nx", "w"]
 
 
 RECORDS = [{"Name": "Smith, Ann"}, {"name": ["two", "lines"]}, {}, {"name": None}, {"name": "Zoë"}]
@@ -81,6 +109,10 @@ def test_json_however_laid_out_gives_the_same_items(name, text):
         ("a.csv", 'a,b\nx,y\n"x,y\nz,w\n', "a", "line 4"),
         ("a.csv", ",name\n0,Emma\n1,Ava\n", None, "--field: name$"),
         ("a.csv", "", "a", "is empty"),
+        ("a.csv", "a;b\nx,y,z;w\n", None, "--field: a, b$"),
+        ("a.csv", "a,b\nx,y\n", ["a", "c"], "no column 'c'"),
+        ("a.json", '[{"a": "x"}]', ["a", "c"], "no column 'c'"),
+        ("a.tsv", 'a\tb\n1\t"two\nlines"\n2\t"cut\nsho', "b", "line 5"),
         ("a.json", '[{"a": 1, "b": 2}]', None, "--field: a, b"),
         ("a.json", '[{"a": {"b": 2}}]', "a", "not text"),
         ("a.jsonl", '{"a": "x"}\n{"a": "y",}', "a", "line 2"),
@@ -108,11 +140,33 @@ def test_an_item_past_the_limit_is_refused(monkeypatch):
         read("a.txt", "short\n" + "x" * 11 + "\n", lines=True)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
-@given(st.lists(st.text("ab ,;\t|'\"\n\\"), max_size=12), st.sampled_from(",;\t"))
-def test_what_a_spreadsheet_writes_is_read_back(cells, separator):
-    with open("table", "w", newline="") as file:
-        rows = [("id", "text"), *enumerate(cells)]
-        csv.writer(file, delimiter=separator).writerows(rows)
-    expected = [cell.strip() for cell in cells if cell.strip()]
-    assert read("a.csv", Path("table").read_text(), field="text") == expected
+def written(rows, separator, **options):
+    text = io.StringIO(newline="")
+    csv.writer(text, delimiter=separator, **options).writerows(rows)
+    return text.getvalue()
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=400)
+@given(
+    rows=st.lists(st.lists(st.text("ab ,;\t|'\"\n\\"), min_size=3, max_size=3), max_size=8),
+    header=st.sampled_from([["text"], ["id", "text"], ["text", "a, b"], ["", "text", "x|y;z"]]),
+    separator=st.sampled_from(",;\t|"),
+    name=st.sampled_from(["a.csv", "a.tsv", "a.txt"]),
+    plain_rows=st.sampled_from([0, 0, 600]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_any_cells_that_were_written_come_back(rows, header, separator, name, plain_rows, quoting):
+    rows = [row[: len(header)] for row in [["1", "2", "3"]] * plain_rows + rows]
+    cells = [row[header.index("text")].strip() for row in rows]
+    text = written([header, *rows], separator, quoting=quoting)
+    assert read(name, text, field="text") == list(filter(None, cells))
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line", ["Action|Drama|War", "a, b, c; d", '\t"Go," she said', "plain"])
+@pytest.mark.parametrize("lines", [1, 8, 20_000])
+def test_cells_of_any_length_come_back(separator, line_end, line, lines):
+    cell = "\n".join([line] * lines).strip()
+    text = written([("id", "text"), *enumerate([cell] * 3)], separator, lineterminator=line_end)
+    assert read("a.tsv" if separator == "\t" else "a.csv", text, field="text") == [cell] * 3

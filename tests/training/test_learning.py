@@ -184,24 +184,6 @@ def test_with_no_validation_the_last_model_is_the_best():
     assert charrnn.load(run).info.step == 20
 
 
-def test_fine_tuning_keeps_known_characters_and_adds_new_ones(prose_run):
-    base, text = charrnn.load(prose_run), "!Ж" + PROSE.read_text().replace("z", "")
-    run = charrnn.train(text=text, init_from=prose_run, steps=1, lr=1e-9, quiet=True)
-    tuned = charrnn.load(run)
-    assert tuned.info.vocab == sorted({*base.info.vocab, "!", "Ж"})
-    probe = "the keeper was sent"
-    assert tuned.evaluate(probe).loss == pytest.approx(base.evaluate(probe).loss, abs=0.02)
-    rates = [charrnn.train(PROSE, dry_run=True, **k).lr for k in ({"init_from": prose_run}, {})]
-    assert rates[0] < rates[1]
-    with pytest.raises(charrnn.InputError, match="--hidden-size is 7"):
-        charrnn.train(PROSE, init_from=prose_run, hidden_size=7)
-
-
-def test_a_model_of_text_can_be_tuned_on_items(prose_run):
-    run = charrnn.train(LIST, lines=True, init_from=prose_run, steps=60, quiet=True)
-    assert charrnn.load(run).info.items and run.val_loss < 2.9
-
-
 def test_the_recipe_grows_with_the_budget_and_keeps_what_is_set():
     corpus = corpus_of("python")
 
@@ -218,7 +200,7 @@ def test_the_recipe_grows_with_the_budget_and_keeps_what_is_set():
 
 
 def test_a_large_alphabet_gets_large_steps_however_slow_the_trial():
-    Path("wide.txt").write_text(wide_text() * 3, "utf-8")
+    Path("wide.txt").write_text(wide_text(12_000), "utf-8")
     chosen = recipes.resolve(parse({"time": 5}), corpus_of("wide.txt"), False, lambda *_: 5000)
     assert chosen.batch_size * chosen.seq_len == 2048
 
