@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
 
+from charrnn.training.keeper import Keeper
+
 import charrnn
 from benchmarks.bench import CHARRNN, Bench, metrics, row, seconds
 from charrnn.store.model_file import read_model
-from charrnn.training.keeper import Keeper
 
 _KILLS, _KILLS_PER_RUN = 200, 10
 

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from charrnn.training.session import prepare
 
 import charrnn
 from benchmarks import baselines
 from benchmarks.bench import AVX2, BASELINE, CHARRNN, Bench, in_turns, row, run, seconds
 from charrnn.config import parse
+from charrnn.model.torch_network import Network
 from charrnn.store.model_file import read_model
-from charrnn.training.machine import Machine, choose_machine
-from charrnn.training.network import Network
-from charrnn.training.session import prepare
-from charrnn.training.team import Team
+from charrnn.training.hardware.device import Machine, choose_machine
+from charrnn.training.hardware.distributed import Team
 
 
 def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, width: int = 32):

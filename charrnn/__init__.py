@@ -14,11 +14,11 @@ from charrnn.errors import (
 
 if TYPE_CHECKING:
     from charrnn.api.model import Info, Model, load
-    from charrnn.api.runs import Run, train
+    from charrnn.api.runs import train
     from charrnn.config import Settings
     from charrnn.inference.sampler import Sample
     from charrnn.inference.scorer import Score
-    from charrnn.progress import Progress
+    from charrnn.progress import Progress, Run
 
 __all__ = [
     "CharRNNError",
@@ -41,11 +41,11 @@ __all__ = [
 # Names are imported on first use, so that `charrnn sample` loads only what it needs.
 _HOMES = {
     "api.model": ("Info", "Model", "load"),
-    "api.runs": ("Run", "train"),
+    "api.runs": ("train",),
     "config": ("Settings",),
     "inference.sampler": ("Sample",),
     "inference.scorer": ("Score",),
-    "progress": ("Progress",),
+    "progress": ("Progress", "Run"),
 }
 
 

@@ -159,7 +159,9 @@ class Settings(pydantic.BaseModel):
     precision: Annotated[Literal["auto", "fp32", "bf16", "fp16"], _any_case] = _machine(
         "NAME", "auto, fp32, bf16 or fp16.", "auto")
     threads: Annotated[int | None, _or_auto] = _machine(
-        "N", "CPU threads.", ge=1, le=1024)
+        "N", "CPU threads. They change the speed, and not the model.", ge=1, le=1024)
+    shards: int | None = _machine(
+        "N", "The parts that a step is cut into for the threads.", ge=1, le=1024)
 
     eval_every: int | None = _reports(
         "N", "Validate every N steps.", ge=1)

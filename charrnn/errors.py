@@ -26,7 +26,7 @@ class SamplingError(CharRNNError):
 
 
 class Interrupted(KeyboardInterrupt):
-    """A signal stopped training, and the run was saved.
+    """A signal stopped training. The run was saved, unless the message says why not.
 
     It is a KeyboardInterrupt so that Ctrl-C still ends a script that catches Exception.
     """

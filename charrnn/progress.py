@@ -1,6 +1,9 @@
-"""What a run reports as it goes."""
+"""What a run reports as it goes, and at its end."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+from charrnn.config import Settings
 
 
 @dataclass(frozen=True)
@@ -19,3 +22,18 @@ class Progress:
     val_loss: float | None = None  # these three come with a validation
     val_accuracy: float | None = None
     sample: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. The counts cover all of it, from before any resuming too."""
+
+    path: Path
+    steps: int
+    seconds: float
+    chars_per_second: float
+    val_loss: float | None  # the best; None if nothing was held out
+    settings: Settings
+
+    def __fspath__(self) -> str:
+        return str(self.path)

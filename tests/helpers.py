@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from charrnn.config import parse
+from charrnn.model.weights import Architecture, Weights
 from charrnn.store.model_file import read_model, write_model
 from charrnn.text.corpus import load_corpus
 from charrnn.text.vocabulary import Vocabulary
-from charrnn.weights import Architecture, Weights
 
 ROOT = Path(__file__).parent.parent
 PROSE, LIST = ROOT / "data/lighthouse.txt", ROOT / "data/villages.txt"

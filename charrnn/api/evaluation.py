@@ -10,6 +10,7 @@ from charrnn.config import parse
 from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
 from charrnn.inference.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
+from charrnn.model.weights import Weights
 from charrnn.options import plain
 from charrnn.store.run_folder import PathLike
 from charrnn.text.decoding import clean, tidy_item
@@ -17,7 +18,6 @@ from charrnn.text.kinds import format_of
 from charrnn.text.reader import READING, Reader
 from charrnn.text.source import Source
 from charrnn.text.tape import Tape, in_groups
-from charrnn.weights import Weights
 
 _log = logging.getLogger("charrnn")
 

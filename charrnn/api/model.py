@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
-from charrnn.inference.network import NumpyNetwork
 from charrnn.inference.request import SampleOptions, parse_request
 from charrnn.inference.sampler import Sample, Sampler
+from charrnn.model.numpy_network import NumpyNetwork
+from charrnn.model.weights import Weights
 from charrnn.store.model_file import FORMAT, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
 from charrnn.text.seen import Hashes
-from charrnn.weights import Weights
 
 if TYPE_CHECKING:
     from charrnn.api.evaluation import Evaluation
@@ -47,7 +47,7 @@ def load(model: PathLike | None = None, device: str = "cpu") -> "Model":
 def _engine(weights: Weights, device: str) -> Engine:
     if device == "cpu":
         return NumpyNetwork(weights)
-    from charrnn.training.engine import engine_on
+    from charrnn.training.torch_engine import engine_on
 
     return engine_on(device, weights)
 

@@ -2,32 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, overload
 
 from charrnn.api.inputs import piped_source
 from charrnn.config import Settings, parse, read_config
 from charrnn.errors import InputError
-from charrnn.progress import Progress
+from charrnn.progress import Progress, Run
 from charrnn.store.run_folder import PathLike
 from charrnn.text import catalogue, finding
 from charrnn.text.source import STDIN
-
-
-@dataclass(frozen=True)
-class Run:
-    """A finished run. The counts cover all of it, from before any resuming too."""
-
-    path: Path
-    steps: int
-    seconds: float
-    chars_per_second: float
-    val_loss: float | None  # the best; None if nothing was held out
-    settings: Settings
-
-    def __fspath__(self) -> str:
-        return str(self.path)
 
 
 @overload
@@ -65,7 +48,7 @@ def train(
     Raises:
         InputError: A setting or the data cannot be used. Nothing was written.
         DivergedError: Training blew up.
-        Interrupted: Ctrl-C or SIGTERM came. The run was saved, and can be resumed.
+        Interrupted: Ctrl-C, SIGTERM or SIGHUP came. The message says what was saved.
         CharRNNError: The work failed, as on a full disk.
     """
     in_memory = (text is not None) + (items is not None)
@@ -81,17 +64,9 @@ def train(
     given = _with_paths_resolved(given)
 
     with piped_source([*given.data, given.val or ""], text, items) as piped:
-        from charrnn.training import launch  # imports torch, so the checks above come first
+        from charrnn.training.run import setup  # imports torch, so the checks above come first
 
-        if dry_run:
-            return launch.plan(given, piped)
-        session, keeper = launch.train(given, piped, progress)
-    position = session.position
-    speed = position.chars / position.seconds if position.seconds else 0.0
-    val_loss = keeper.best.val_loss if keeper.best else position.best_loss
-    return Run(
-        keeper.folder.path, position.step, position.seconds, speed, val_loss, session.settings
-    )
+        return setup.train(given, piped, progress, dry_run)
 
 
 def _with_paths_resolved(given: Settings) -> Settings:

@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from charrnn.cli import terminal
+from charrnn.signals import ending_signals
 
 COMMANDS = "train", "sample", "eval", "info", "inspect", "export"
 
@@ -90,7 +91,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     terminal.use_utf8()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in ending_signals():
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     asked_for = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
         app = build_app(asked_for or COMMANDS)  # building all of them takes a while

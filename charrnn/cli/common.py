@@ -17,6 +17,10 @@ Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, auto, cuda, cuda
 
 
 def open_model(name: str | None, device: str = "cpu") -> Model:
+    if device != "cpu":
+        from charrnn.cli.notes import show_notes  # why it may be the CPU all the same
+
+        show_notes()
     model = load(name, device)
     if name is None:
         terminal.notice(f"Using the latest run, {model.path}")

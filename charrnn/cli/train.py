@@ -5,6 +5,7 @@ import typer
 from charrnn import torchrun
 from charrnn.api.runs import train
 from charrnn.cli import terminal
+from charrnn.cli.allocator import keep_freed_memory
 from charrnn.cli.flags import given, with_flags
 from charrnn.cli.notes import show_notes
 from charrnn.config import Settings, presets, read_config
@@ -36,6 +37,7 @@ def command(
     quiet = settings["quiet"] or (config and read_config(config).quiet)
     if not quiet and torchrun.local_rank() == 0:
         show_notes()
+    keep_freed_memory()
     data = terminal.paths(data or [])
     if dry_run:
         result = train(*data, config=config, dry_run=True, **given(settings)).to_yaml()

@@ -1,1 +1,1 @@
-"""Running a trained model without torch: the cells, drawing, constraints and scoring."""
+"""Using a trained model, without torch: sampling and scoring."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from charrnn.weights import Floats
+from charrnn.model.weights import Floats
 
 _TINY = 1e-30
 

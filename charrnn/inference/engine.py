@@ -5,9 +5,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from charrnn.model.weights import Floats
 from charrnn.text.batches import Batch
 from charrnn.text.vocabulary import Ids
-from charrnn.weights import Floats
 
 
 class Engine(Protocol):

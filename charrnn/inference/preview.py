@@ -4,11 +4,11 @@ from itertools import islice
 
 import numpy as np
 
-from charrnn.inference.network import NumpyNetwork
 from charrnn.inference.request import parse_request
 from charrnn.inference.sampler import Sampler
+from charrnn.model.numpy_network import NumpyNetwork
+from charrnn.model.weights import Weights
 from charrnn.text.seen import Hashes
-from charrnn.weights import Weights
 
 _CHARS = 200
 

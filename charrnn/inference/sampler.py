@@ -9,10 +9,10 @@ from charrnn.errors import InputError, SamplingError
 from charrnn.inference.drawing import GumbelNoise, keep_likeliest
 from charrnn.inference.engine import Engine
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, Request
+from charrnn.model.weights import Floats, Weights
 from charrnn.text.decoding import clean
 from charrnn.text.seen import Hashes, among, hash_samples
 from charrnn.text.vocabulary import END, UNKNOWN
-from charrnn.weights import Floats, Weights
 
 _DEAD_END = UNKNOWN  # never drawn, so it can stand for "no character is allowed"
 _MOST_ROWS = 512
@@ -61,7 +61,7 @@ class Sampler:
 
         self._pattern = None
         if request["pattern"] is not None:
-            from charrnn.inference.pattern import Pattern  # `regex` is slow to import
+            from charrnn.inference.constraints.pattern import Pattern  # `regex` is slow to import
 
             self._pattern = Pattern(clean(request["pattern"]), weights.vocabulary)
             if not self._pattern.matches(self.prime, partial=True):

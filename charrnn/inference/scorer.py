@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from charrnn.inference.engine import Engine
-from charrnn.inference.network import NumpyNetwork
-from charrnn.text.batches import IGNORE, window
+from charrnn.model.numpy_network import NumpyNetwork
+from charrnn.text.batches import IGNORE, shard_rows, window
 from charrnn.text.tape import Sequences
 from charrnn.text.vocabulary import UNKNOWN
 
@@ -94,9 +94,9 @@ def score_on_all_cores(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
         or engine.units > _MOST_UNITS_FOR_WORKERS
     ):
         return score(engine, lanes, vocab_size)
-    shares = [lanes.select(slice(first, None, workers)) for first in range(workers)]
+    shards = [lanes.select(rows) for rows in shard_rows(len(lanes.rows), workers)]
     with _BLAS_LIMIT, blas.limit(limits=1), ThreadPool(workers) as pool:
-        return np.sum(pool.map(lambda share: score(engine, share, vocab_size), shares), axis=0)
+        return np.sum(pool.map(lambda shard: score(engine, shard, vocab_size), shards), axis=0)
 
 
 def _score_group(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:

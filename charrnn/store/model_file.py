@@ -2,20 +2,20 @@
 
 import hashlib
 import json
-import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import safetensors
 import safetensors.numpy
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
 
 from charrnn import limits
 from charrnn.errors import ModelFileError
+from charrnn.model.weights import Architecture, Floats, Weights
 from charrnn.store.atomic import write_atomically
 from charrnn.text.vocabulary import Vocabulary
-from charrnn.weights import Architecture, Floats, Weights
 
 FORMAT = 1
 _HEADER_KEY = "charrnn"
@@ -29,6 +29,26 @@ class TrainingState:
 
     values: dict[str, Any]
     arrays: dict[str, Floats]
+
+
+class _Sizes(BaseModel, strict=True, extra="forbid"):
+    cell: Literal["lstm", "gru", "rnn"]
+    layers: int = Field(ge=1, le=limits.MAX_LAYERS)
+    hidden_size: PositiveInt
+    embedding_size: PositiveInt
+    vocab_size: PositiveInt
+
+
+class _Header(BaseModel, strict=True):
+    format: int
+    architecture: _Sizes
+    vocab: str = Field(min_length=1, max_length=limits.MAX_VOCABULARY)
+    items: bool
+    longest_item: int = Field(ge=0, le=limits.MAX_ITEM_CHARS)
+    step: int
+    val_loss: FiniteFloat | None
+    settings: dict[str, Any]
+    training: dict[str, Any] | None = None
 
 
 def write_model(path: Path, weights: Weights, training: TrainingState | None = None) -> None:
@@ -56,12 +76,13 @@ def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
     try:
         _require(path.stat().st_size <= limits.MAX_CHECKPOINT_BYTES, "it is too large")
         with safetensors.safe_open(path, framework="numpy") as file:
-            header = _read_header(path, file.metadata() or {})
-            architecture = Architecture(**header["architecture"])
+            values = _read_header(path, file.metadata() or {})
+            header = _checked(values)
+            architecture = Architecture(**header.architecture.model_dump())
             slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
             _check_layout(architecture, slices)
             arrays = {name: file.get_tensor(name) for name in slices}
-        _require(header.pop("checksum") == _checksum(header, arrays), "its checksum is wrong")
+        _require(values.pop("checksum") == _checksum(values, arrays), "its checksum is wrong")
         weights = _to_weights(header, architecture, arrays)
     except ModelFileError:
         raise
@@ -76,10 +97,10 @@ def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
         raise ModelFileError(
             f"{path} is damaged, or is not a charrnn model ({str(e)[:100]}). Get a fresh copy."
         ) from None
-    if "training" not in header:
+    if header.training is None:
         return weights, None
     extras = {name.removeprefix(_TRAINING): a for name, a in arrays.items() if "/" in name}
-    return weights, TrainingState(header["training"], extras)
+    return weights, TrainingState(header.training, extras)
 
 
 def _read_header(path: Path, metadata: dict[str, str]) -> dict[str, Any]:
@@ -93,37 +114,28 @@ def _read_header(path: Path, metadata: dict[str, str]) -> dict[str, Any]:
     return header
 
 
+def _checked(values: dict[str, Any]) -> _Header:
+    try:
+        return _Header.model_validate(values)
+    except ValidationError as error:
+        raise ValueError(f"its {error.errors()[0]['loc'][0]} is not valid") from None
+
+
 def _check_layout(architecture: Architecture, slices: dict[str, Any]) -> None:
-    _, *sizes = asdict(architecture).values()
-    _require(all(type(size) is int and size > 0 for size in sizes), "its sizes are not counts")
-    _require(architecture.layers <= limits.MAX_LAYERS, "it has too many layers")
     _require(architecture.parameters <= limits.MAX_PARAMETERS, "it has too many parameters")
     shapes = {n: tuple(s.get_shape()) for n, s in slices.items() if not n.startswith(_TRAINING)}
     _require(shapes == architecture.shapes(), "its arrays do not match its header")
     _require(all(s.get_dtype() == "F32" for s in slices.values()), "its arrays are not fp32")
 
 
-def _to_weights(
-    header: dict[str, Any], architecture: Architecture, arrays: dict[str, Floats]
-) -> Weights:
-    weights = Weights(
-        architecture,
-        Vocabulary(header["vocab"], bool(header["items"])),
-        {name: arrays[name] for name in architecture.shapes()},
-        header["step"],
-        header["val_loss"],
-        header["longest_item"],
-        dict(header["settings"]),
-    )
-    chars = weights.vocabulary.chars
-    _require(chars == header["vocab"] and bool(chars.encode()), "its vocabulary is not valid")
-    _require(len(chars) <= limits.MAX_VOCABULARY, "its vocabulary is too large")
-    _require(len(weights.vocabulary) == architecture.vocab_size, "its vocabulary does not fit")
-    _require(type(weights.step) is type(weights.longest_item) is int, "its counts are not counts")
-    _require(0 <= weights.longest_item <= limits.MAX_ITEM_CHARS, "its items are too long")
-    _require(weights.val_loss is None or math.isfinite(weights.val_loss), "its loss is not finite")
-    _require(all(np.isfinite(a).all() for a in weights.arrays.values()), "a weight is not finite")
-    return weights
+def _to_weights(header: _Header, architecture: Architecture, arrays: dict[str, Floats]) -> Weights:
+    vocabulary = Vocabulary(header.vocab, header.items)
+    arrays = {name: arrays[name] for name in architecture.shapes()}
+    _require(vocabulary.chars == header.vocab, "its vocabulary is not in order")
+    _require(len(vocabulary) == architecture.vocab_size, "its vocabulary does not fit")
+    _require(all(np.isfinite(array).all() for array in arrays.values()), "a weight is not finite")
+    about = header.step, header.val_loss, header.longest_item, header.settings
+    return Weights(architecture, vocabulary, arrays, *about)
 
 
 def _checksum(header: dict[str, Any], arrays: dict[str, Floats]) -> str:

@@ -1,6 +1,7 @@
-"""The files of one run, and finding, claiming and clearing them."""
+"""The files of one run, and finding, claiming and replacing them."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -8,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from charrnn import own_files
 from charrnn.errors import InputError, ModelFileError
-from charrnn.store.atomic import draft_of, write_atomically, writing
+from charrnn.store.atomic import draft_of, keep_mode, replace, write_atomically, writing
 from charrnn.text.seen import Hashes, hash_items
 
 PathLike = str | os.PathLike[str]
@@ -19,27 +21,33 @@ RUNS = Path("runs")
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        self.best = self.path / "best.safetensors"
-        self.last = self.path / "last.safetensors"
-        self.config = self.path / "config.yaml"
-        self.metrics = self.path / "metrics.jsonl"
-        self.samples = self.path / "samples.txt"
-        self.tensorboard = self.path / "tensorboard"
-        self.seen = self.path / "seen.hashes"
-        self.piped_text = self.path / "piped-input"
-        self.piped_items = self.path / "piped-input.json"
+        self.best, self.last = self.path / own_files.BEST, self.path / own_files.LAST
+        self.config, self.seen = self.path / own_files.CONFIG, self.path / own_files.SEEN
+        self.metrics, self.samples = self.path / own_files.METRICS, self.path / own_files.SAMPLES
+        self.piped_text = self.path / own_files.PIPED_TEXT
+        self.piped_items = self.path / own_files.PIPED_ITEMS
+        self.tensorboard = self.path / own_files.TENSORBOARD
+        # A new run's files, while they are written; and once they are all whole.
+        self._unfinished, self._incoming = (
+            self.path / ".charrnn-new.tmp",
+            self.path / ".charrnn-new",
+        )
 
     def event_files(self) -> list[Path]:
-        return sorted(self.tensorboard.glob("events.out.tfevents.*.charrnn"))
-
-    @property
-    def results(self) -> list[Path]:
-        """The files that a new run would destroy. `last` is written first and removed last."""
-        return [*self.event_files(), self.metrics, self.samples, self.config, self.best, self.last]
+        return sorted(self.tensorboard.glob(own_files.EVENTS))
 
     @property
     def own_files(self) -> list[Path]:
-        return [self.seen, self.piped_text, self.piped_items, *self.results]
+        return [self.path / name for name in own_files.IN_A_RUN]
+
+    @property
+    def piped_copy(self) -> Path:
+        """Where a run keeps data that came from standard input or from memory."""
+        has_items = self.piped_items.exists() and not self.piped_text.exists()
+        return self.piped_items if has_items else self.piped_text
+
+    def holds_a_model(self) -> bool:
+        return os.path.exists(self.best) or os.path.exists(self.last)
 
     def model_file(self) -> Path:
         for path in self.best, self.last:
@@ -65,14 +73,47 @@ class RunFolder:
             for path in self.own_files:
                 with suppress(OSError):
                     draft_of(path).unlink()
+            shutil.rmtree(self._unfinished, ignore_errors=True)
+            self._move_in()
             yield
         finally:
             lock.release()
 
-    def clear(self) -> None:
+    def recover(self) -> None:
+        """Finish a replacement that a crash cut short."""
+        if self._incoming.is_dir():
+            with self.locked():
+                pass
+
+    @contextmanager
+    def replacement(self) -> Iterator["RunFolder"]:
+        """A folder to write a new run in. Only once all is written does it replace this run."""
+        try:
+            with writing(self.path):
+                self._unfinished.mkdir(mode=0o700)
+            yield RunFolder(self._unfinished)
+            with writing(self.path):
+                replace(self._unfinished, self._incoming)
+        finally:
+            shutil.rmtree(self._unfinished, ignore_errors=True)
+        self._move_in()
+
+    def _move_in(self) -> None:
+        """It can be taken up again after a crash at any point."""
+        if not self._incoming.is_dir():
+            return
+        moves = list(zip(RunFolder(self._incoming).own_files, self.own_files, strict=True))
         with writing(self.path):
-            for path in self.own_files:
-                path.unlink(missing_ok=True)
+            if moves[0][0].exists():  # none has moved yet, so the new run lacks what is missing
+                for old in (old for new, old in moves if not new.exists()):
+                    # Samples are written again from the metrics. The file stays, and so its mode.
+                    if old != self.samples:
+                        old.unlink(missing_ok=True)
+            for new, old in moves:
+                if new.exists():
+                    keep_mode(old, new)
+                    replace(new, old)
+            shutil.rmtree(self._incoming)
 
     def write_seen(self, hashes: Hashes) -> None:
         write_atomically(self.seen, hashes.astype("<u8").tobytes() + _seal(hashes).tobytes())

@@ -11,7 +11,7 @@ import numpy as np
 from charrnn.text.tape import Sequences
 from charrnn.text.vocabulary import Ids
 
-IGNORE = -100  # a target that is not scored: padding, or context that is only read
+IGNORE = -100  # a target that torch's losses skip: padding, or context that is only read
 _STRETCH_WINDOWS, _SHORTEST_STRETCH = 8, 256
 
 
@@ -35,13 +35,18 @@ class Batch:
             return int(np.count_nonzero(self.targets != IGNORE))
         return math.prod(self.targets.shape)
 
-    def share(self, rank: int, processes: int) -> "Batch":
-        """One process's rows. It gets a row of padding if none is left for it."""
-        if rank >= len(self.inputs):
-            return Batch(self.inputs[:1], np.full((1, self.inputs.shape[1]), IGNORE), self.fresh)
-        rows = slice(rank, None, processes)
-        votes = None if self.votes is None else self.votes[rows]
-        return Batch(self.inputs[rows], self.targets[rows], self.fresh, self.padded, votes=votes)
+    def as_padding(self) -> "Batch":
+        """The same inputs, with nothing to learn from them."""
+        return Batch(self.inputs, np.full(self.targets.shape, IGNORE), self.fresh)
+
+
+def shard_rows(rows: int, count: int) -> list[slice]:
+    """Deal rows out in turn, to threads or processes, leaving out any shard that gets none.
+
+    Rows that are sorted by length then make shards of like work. And as a batch of items loses
+    its last rows, the others stay in their shards.
+    """
+    return [slice(first, rows, count) for first in range(min(count, rows))]
 
 
 def window(rows: Sequences, offset: int, width: int) -> Batch:

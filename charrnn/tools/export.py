@@ -5,8 +5,8 @@ from pathlib import Path
 
 from charrnn.errors import InputError
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, DEFAULT_TEMPERATURE
+from charrnn.model.weights import NORM_EPSILON, Weights
 from charrnn.tools import page
-from charrnn.weights import NORM_EPSILON, Weights
 
 _MOST_PAGE_PARAMETERS = 50_000_000  # browsers cap the length of a string
 

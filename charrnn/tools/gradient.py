@@ -3,9 +3,9 @@
 import torch
 from torch.nn.functional import cross_entropy
 
-from charrnn.inference.cells import CELLS
-from charrnn.training.network import Network, State
-from charrnn.weights import Weights
+from charrnn.model.cells import CELLS
+from charrnn.model.torch_network import Network
+from charrnn.model.weights import Weights
 
 _STEPS_BACK = 200
 
@@ -19,18 +19,17 @@ def gradient_reach(weights: Weights, ids: list[int]) -> list[dict[str, list[floa
     if inputs.shape[1] < 2:
         return []
     with torch.no_grad():
-        _, state = network.run(inputs[:, :first], None)
-    state = [tuple(part.requires_grad_() for part in layer) for layer in state]
+        _, state = network(inputs[:, :first])
+    state.requires_grad_()
 
     # One character at a time, since the fused kernel would hide the states in between.
-    states: list[State] = []
+    states = []
     for time in range(first, inputs.shape[1]):
         states.append(state)
-        output, state = network.run(inputs[:, time : time + 1], state)
-    loss = cross_entropy(network.head(network.norm(output[:, 0])), target)
+        features, state = network(inputs[:, time : time + 1], state)
+    loss = cross_entropy(network.head(features[:, 0]), target)
 
-    parts = [part for earlier in reversed(states) for layer in earlier for part in layer]
+    gradients = torch.stack(torch.autograd.grad(loss, states[::-1]))
+    by_layer = gradients.flatten(3).norm(dim=3).permute(1, 2, 0).tolist()
     names = CELLS[weights.architecture.cell].state_names
-    norms = torch.stack([gradient.norm() for gradient in torch.autograd.grad(loss, parts)])
-    by_layer = norms.view(len(states), -1, len(names)).permute(1, 2, 0).tolist()
     return [dict(zip(names, layer, strict=True)) for layer in by_layer]

@@ -1,4 +1,4 @@
-"""The page of `charrnn inspect`: run the NumPy cells over a text, and keep what they do."""
+"""The page of `charrnn inspect`: run the plain network over a text, and keep what they do."""
 
 from itertools import islice
 from pathlib import Path
@@ -9,14 +9,15 @@ import numpy as np
 from charrnn import limits
 from charrnn.errors import InputError
 from charrnn.inference.drawing import probabilities
-from charrnn.inference.network import NumpyNetwork
 from charrnn.inference.preview import preview
+from charrnn.model import network
+from charrnn.model.cells import CELLS
+from charrnn.model.weights import Floats, Weights
 from charrnn.text.decoding import clean, read_chunks, tidy_item
 from charrnn.text.source import Source
 from charrnn.text.vocabulary import END, UNKNOWN, Vocabulary
 from charrnn.tools import page
 from charrnn.tools.units import notable_units
-from charrnn.weights import Floats, Weights
 
 _GUESSES = 5
 _SAMPLE_CHARS, _SAMPLE_ITEMS = 800, 12
@@ -30,9 +31,9 @@ def read_page_text(path: Path) -> str:
 def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path:
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out} should end in .html.")
-    network, vocabulary = NumpyNetwork(weights), weights.vocabulary
-    quantities = network.cells[0].gate_names + network.cells[0].state_names[::-1]
-    values_per_char = weights.architecture.layers * network.units * len(quantities)
+    size, vocabulary = weights.architecture, weights.vocabulary
+    quantities = CELLS[size.cell].gate_names + CELLS[size.cell].state_names[::-1]
+    values_per_char = size.layers * size.hidden_size * len(quantities)
     limit = min(limits.MAX_PAGE_CHARS, limits.MAX_PAGE_VALUES // values_per_char)
     if text is None:
         samples = preview(weights, seed=0, chars=min(_SAMPLE_CHARS, limit), items=_SAMPLE_ITEMS)
@@ -48,12 +49,13 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     predictions: list[Any] = []
     for piece in pieces:
         ids = [END if not char else vocabulary.ids.get(char, UNKNOWN) for char in piece]
-        logits, state = network.step(END, None) if vocabulary.items else (None, None)
+        logits, state = None, network.empty_state(weights)
+        if vocabulary.items:
+            logits, state, _ = network.read(weights, END, state)
         for id in ids:
             predictions.append(None if logits is None else _prediction(logits, id))
-            output, state, gates = network.advance(id, state)
-            steps.append([[*g, *s[::-1]] for g, s in zip(gates, state, strict=True)])
-            logits = network.logits(output)
+            logits, state, gates = network.read(weights, id, state)
+            steps.append([[*g.values(), *s[::-1]] for g, s in zip(gates, state, strict=True)])
         chars += piece
     by_quantity = np.array(steps).transpose(2, 1, 3, 0)  # from time × layers × quantities × units
     traces = dict(zip(quantities, by_quantity, strict=True))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from charrnn.inference.cells import CELLS
-from charrnn.weights import NORM_EPSILON, Floats, Weights
+from charrnn.model.cells import CELLS
+from charrnn.model.weights import NORM_EPSILON, Floats, Weights
 
 _OPSET, _IR_VERSION = 17, 8  # the oldest with LayerNormalization, so that old runtimes load it
 _GATE_ORDER = {"lstm": [0, 3, 1, 2], "gru": [1, 0, 2], "rnn": [0]}  # iofc from ifco, zrh from rzh

@@ -9,9 +9,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from charrnn.errors import InputError
+from charrnn.model.weights import Weights
 from charrnn.own_files import is_export
 from charrnn.store.atomic import write_atomically, writing
-from charrnn.weights import Weights
 
 _WEB = Path(__file__).parent / "web"
 

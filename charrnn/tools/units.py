@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from charrnn.weights import Floats
+from charrnn.model.weights import Floats
 
 _EACH = 2
 _WEAKEST_CORRELATION = 0.45

@@ -1,1 +1,1 @@
-"""Training with torch. Its modules import torch, which takes a second or two."""
+"""How the network learns. Read step.py, then loop.py; recipe.py chooses the settings."""

@@ -1,137 +1,155 @@
-"""AdamW, which on a CPU works in a rotated basis (one-sided SOAP, Vyas et al. 2024).
+"""AdamW. On a CPU, a matrix takes its step in the basis that rotation.py finds."""
 
-Adam gives each weight a step size of its own, and so cannot see that a matrix's inputs move
-together. Rotating the gradient G onto the eigenvectors of GᵀG makes those inputs nearly
-independent. Adam takes its step there, and the step is rotated back.
-"""
-
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
 from torch.optim.adamw import adamw  # the class of that name spends 1.5 s importing a compiler
 
-from charrnn.training.machine import Machine, thread_count
+from charrnn.training import rotation
+from charrnn.training.hardware import Hardware
+from charrnn.training.rotation import Rotation
 
-_BETAS = 0.8, 0.99
-_OBSERVE_EVERY, _OBSERVATION_DECAY = 4, 0.9
-_TURN_EVERY, _EARLY_TURNS = 40, (3, 9, 20)
-_WIDEST = 1024  # past this, the eigenvectors take too long to find
-
-Agree = Callable[[Tensor], None]  # gives every process the first one's tensor
+BETAS, EPSILON = (0.8, 0.99), 1e-8
+_SMALLEST_BLOCK = 100_000  # weights: fewer are not worth a thread
 
 
-class Plain:
-    """Adam's running means for one parameter. `target` is what the fused kernel moves."""
+@dataclass(frozen=True)
+class _Slot:
+    """A parameter, or some of its rows, with Adam's running means of its gradient and square."""
 
-    saved: tuple[str, ...] = ("mean", "square", "steps")
+    weights: Tensor
+    gradient: Tensor
+    mean: Tensor
+    square: Tensor
+    steps: Tensor
+    rotation: Rotation | None
 
-    def __init__(self, parameter: Tensor) -> None:
-        self.parameter = self.target = parameter
-        self.mean, self.square = torch.zeros_like(parameter), torch.zeros_like(parameter)
-        self.steps = parameter.new_zeros(())
+    def split(self, count: int) -> list["_Slot"]:
+        if count == 1:
+            return [self]
+        whole = self.weights.detach(), self.gradient, self.mean, self.square
+        parts = zip(*(tensor.tensor_split(count) for tensor in whole), strict=True)
+        counters = [self.steps, *(self.steps.clone() for _ in range(count - 1))]
+        return [
+            _Slot(weights, gradient, mean, square, steps, self.rotation)
+            for (weights, gradient, mean, square), steps in zip(parts, counters, strict=True)
+        ]
 
-    @property
-    def gradient(self) -> Tensor:
-        assert self.parameter.grad is not None
-        return self.parameter.grad
+    def in_its_basis(self) -> "_Slot":
+        if not self.rotation:
+            return self
+        zeros, gradient = torch.zeros_like(self.weights), self.rotation.forth(self.gradient)
+        return _Slot(zeros, gradient, self.mean, self.square, self.steps, None)
 
     def change_basis(self, change: Tensor) -> None:
-        self.mean, self.square = self.mean @ change, self.square @ change.square()
+        self.mean.copy_(self.mean @ change)
+        self.square.copy_(self.square @ change.square())
 
 
-class Rotated(Plain):
-    """A matrix whose means are kept in the rotated basis, where `target` receives the step."""
+class AdamW:
+    """It reads `gradient`, one vector for all the parameters. Only matrices decay."""
 
-    saved = (*Plain.saved, "basis", "covariance")
-
-    def __init__(self, parameter: Tensor, dtype: torch.dtype) -> None:
-        super().__init__(parameter)
-        self._dtype = dtype
-        self.target = torch.zeros_like(parameter)
-        self.basis = torch.eye(parameter.shape[1])
-        self.covariance = torch.zeros_like(self.basis)
-
-    def rotate_gradient(self, step: int, agree: Agree) -> None:
-        gradient = self.gradient.to(self._dtype)
-        if step < _EARLY_TURNS[-1] or step % _OBSERVE_EVERY == 0:
-            self.covariance.mul_(_OBSERVATION_DECAY).add_(gradient.T @ gradient)
-        if step in _EARLY_TURNS or step % _TURN_EVERY == 0:
-            basis = _eigenvectors(self.covariance)
-            agree(basis)  # eigenvectors differ from one machine to the next
-            self.change_basis(self.basis.T @ basis)
-            self.basis = basis
-        self.gradient.copy_(gradient @ self.basis.to(self._dtype))
-
-    def apply_step(self, shrink: float) -> None:
-        step = self.target.to(self._dtype) @ self.basis.to(self._dtype).T
-        self.parameter.mul_(shrink).add_(step.float())
-        self.target.zero_()
-
-
-class Optimizer:
     def __init__(
-        self, network: torch.nn.Module, machine: Machine, weight_decay: float, agree: Agree
+        self, network: torch.nn.Module, weight_decay: float, shards: int, hardware: Hardware
     ) -> None:
-        self._weight_decay, self._agree = weight_decay, agree
-        rotates = machine.device.type == "cpu"  # on a GPU, finding eigenvectors stalls the host
-        self._all = {
-            name: Rotated(p, machine.dtype)
-            if rotates and p.ndim == 2 and p.shape[1] <= _WIDEST
-            else Plain(p)
-            for name, p in network.named_parameters()
-        }
-        self._rotated = [p for p in self._all.values() if isinstance(p, Rotated)]
-        self._matrices = [p for p in self._all.values() if type(p) is Plain and p.mean.ndim == 2]
-        self._vectors = [p for p in self._all.values() if p.mean.ndim == 1]
+        device, self._workers, self._world = hardware
+        self._weight_decay = weight_decay
+        parameters = dict(network.named_parameters())
+        sizes = [parameter.numel() for parameter in parameters.values()]
+        self.gradient = torch.zeros(sum(sizes), device=device.place)
+        self._slots: dict[str, _Slot] = {}
+        for (name, weights), gradient in zip(
+            parameters.items(), self.gradient.split(sizes), strict=True
+        ):
+            # On a GPU, finding eigenvectors would stall the host.
+            rotates = device.is_cpu and weights.ndim == 2 and weights.shape[1] <= rotation.WIDEST
+            self._slots[name] = _Slot(
+                weights,
+                gradient.view_as(weights),
+                mean=torch.zeros_like(weights),
+                square=torch.zeros_like(weights),
+                steps=weights.new_zeros(()),
+                rotation=Rotation(weights.shape[1], device.dtype) if rotates else None,
+            )
+        # Rows are updated independently, so each thread can take a block of every parameter.
+        self._block_count = max(1, min(shards // self._world.size, sum(sizes) // _SMALLEST_BLOCK))
+        self._blocks = self._cut_into_blocks()
 
-    @torch.no_grad()
     def step(self, step: int, lr: float, skip: Tensor) -> None:
-        """`skip` is 1 if the gradient is not finite. CUDA's kernel heeds it with no host read."""
+        """`skip` says that the gradient is not finite. CUDA's kernel heeds it with no host read."""
         if not skip.is_cuda and skip.item():
             return
-        for matrix in self._rotated:
-            matrix.rotate_gradient(step, self._agree)
-        _adamw(self._matrices, lr, self._weight_decay, skip)
-        _adamw([*self._rotated, *self._vectors], lr, 0.0, skip)
-        for matrix in self._rotated:
-            matrix.apply_step(shrink=1 - lr * self._weight_decay)
+        self._adapt_rotations(step)
+        found_inf = skip.float() if skip.is_cuda else None
+        self._workers.map(partial(self._update, lr=lr, found_inf=found_inf), self._blocks)
+
+    @torch.no_grad()
+    def _update(self, block: list[_Slot], lr: float, found_inf: Tensor | None) -> None:
+        # In a rotated basis, Adam moves a matrix of zeros, and that move is then rotated back.
+        moving = [slot.in_its_basis() for slot in block]
+        _adamw([s for s in moving if s.weights.ndim == 2], lr, self._weight_decay, found_inf)
+        _adamw([s for s in moving if s.weights.ndim == 1], lr, 0.0, found_inf)
+        for slot, moved in zip(block, moving, strict=True):
+            if slot.rotation:
+                slot.weights.mul_(1 - lr * self._weight_decay).add_(
+                    slot.rotation.back(moved.weights)
+                )
+
+    def _adapt_rotations(self, step: int) -> None:
+        rotated = [(slot.rotation, slot) for slot in self._slots.values() if slot.rotation]
+        # Small matrices are quicker to work through than to hand out.
+        each = self._workers.map if len(self._blocks) > 1 else lambda work, all: [*map(work, all)]
+        if rotation.observes_at(step):
+            each(lambda pair: pair[0].observe(pair[1].gradient), rotated)
+        if rotation.turns_at(step):
+            bases = each(lambda pair: pair[0].eigenvectors(), rotated)
+            for (turning, slot), basis in zip(rotated, bases, strict=True):
+                self._world.broadcast(basis)  # eigenvectors differ from one machine to the next
+                slot.change_basis(turning.basis.T @ basis)
+                turning.basis = basis
+
+    def _cut_into_blocks(self) -> list[list[_Slot]]:
+        parts = [slot.split(self._block_count) for slot in self._slots.values()]
+        return [list(block) for block in zip(*parts, strict=True)]
 
     def tensors(self) -> dict[str, Tensor]:
         """All that resuming needs, by name."""
-        return {f"{part}/{n}": getattr(p, part) for n, p in self._all.items() for part in p.saved}
+        tensors: dict[str, Tensor] = {}
+        for name, slot in self._slots.items():
+            parts = {"mean": slot.mean, "square": slot.square, "steps": slot.steps}
+            if slot.rotation:
+                parts |= {"basis": slot.rotation.basis, "covariance": slot.rotation.covariance}
+            tensors |= {f"{part}/{name}": tensor for part, tensor in parts.items()}
+        return tensors
 
     def restore(self, saved: dict[str, Tensor]) -> None:
         """A run may come from a device that rotates to one that does not, or the other way."""
-        for name, parameter in self._all.items():
-            basis = saved.get(f"basis/{name}")
-            for part in Plain.saved if basis is None else parameter.saved:
-                getattr(parameter, part).copy_(saved[f"{part}/{name}"])
-            if basis is not None and not isinstance(parameter, Rotated):
-                parameter.change_basis(basis.T)
+        for name, tensor in self.tensors().items():
+            if not name.startswith(("basis/", "covariance/")) or name in saved:
+                tensor.copy_(saved[name])
+        for name, slot in self._slots.items():
+            if not slot.rotation and f"basis/{name}" in saved:
+                slot.change_basis(saved[f"basis/{name}"].T)
+        self._blocks = self._cut_into_blocks()  # each counts the steps for itself
 
 
-def _eigenvectors(covariance: Tensor) -> Tensor:
-    with thread_count(1):  # on a busy machine, its many tiny parallel steps take seconds
-        scaled = covariance / (covariance.norm() + 1e-30) + 1e-6 * torch.eye(len(covariance))
-        return torch.linalg.eigh(scaled)[1].contiguous()
-
-
-def _adamw(parameters: list[Plain], lr: float, weight_decay: float, skip: Tensor) -> None:
+def _adamw(slots: list[_Slot], lr: float, weight_decay: float, found_inf: Tensor | None) -> None:
     adamw(
-        params=[p.target for p in parameters],
-        grads=[p.gradient for p in parameters],
-        exp_avgs=[p.mean for p in parameters],
-        exp_avg_sqs=[p.square for p in parameters],
+        params=[slot.weights for slot in slots],
+        grads=[slot.gradient for slot in slots],
+        exp_avgs=[slot.mean for slot in slots],
+        exp_avg_sqs=[slot.square for slot in slots],
         max_exp_avg_sqs=[],
-        state_steps=[p.steps for p in parameters],
+        state_steps=[slot.steps for slot in slots],
         fused=True,
-        found_inf=skip if skip.is_cuda else None,
+        found_inf=found_inf,
         amsgrad=False,
-        beta1=_BETAS[0],
-        beta2=_BETAS[1],
+        beta1=BETAS[0],
+        beta2=BETAS[1],
         lr=lr,
         weight_decay=weight_decay,
-        eps=1e-8,
+        eps=EPSILON,
         maximize=False,
     )

@@ -28,11 +28,10 @@ class Position:
     finished: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
 class Budget:
     steps: int | None
     seconds: float | None
-    closing_seconds: float = 0.0  # kept back for the last validation and save
 
     @staticmethod
     def of(settings: Settings, steps_per_epoch: int) -> "Budget":
@@ -40,45 +39,43 @@ class Budget:
             return Budget(math.ceil(settings.epochs * steps_per_epoch), None)
         return Budget(settings.steps, settings.time)
 
-    def spent(self, position: Position) -> float:
-        """From 0 to 1."""
+    def spent(self, position: Position, closing_seconds: float = 0.0) -> float:
+        """From 0 to 1. `closing_seconds` are kept back for the last validation and save."""
         if self.seconds is None:
             return min(position.step / (self.steps or 1), 1.0)
-        usable = max(self.seconds - self.closing_seconds, self.seconds / 2)
+        usable = max(self.seconds - closing_seconds, self.seconds / 2)
         return min(position.seconds / usable, 1.0)
 
 
-def learning_rate(peak: float, position: Position, budget: Budget) -> float:
+def learning_rate(peak: float, position: Position, spent: float) -> float:
     """Rise for a few steps, hold, then fall in a straight line to zero at the budget's end."""
     warm_up = (position.step - position.warm_up_from + 1) / WARM_UP_STEPS
-    decay = (1 - budget.spent(position)) / DECAY_SHARE
+    decay = (1 - spent) / DECAY_SHARE
     return peak * min(warm_up, 1) * min(decay, 1)
 
 
-def smoothing_share(peak: float, position: Position, budget: Budget, steps_per_epoch: int) -> float:
+def smoothing_share(peak: float, position: Position, spent: float, steps_per_epoch: int) -> float:
     """Fade as the text is read. A run always ends on true targets, however short it is."""
     read = max(position.chars / SMOOTHED_CHARS, position.step / steps_per_epoch / SMOOTHED_EPOCHS)
-    return peak * max(0, min(1 - read, (1 - budget.spent(position)) / UNSMOOTHING_SHARE))
+    return peak * max(0, min(1 - read, (1 - spent) / UNSMOOTHING_SHARE))
 
 
-def averaging_rate(step: int, steps_per_epoch: int) -> float:
-    """How far the averaged weights move toward the latest.
+def report_is_due(position: Position) -> bool:
+    return position.step % (10 if position.step < 10_000 else 100) == 0
 
-    The average spans the last 3% of the steps, and up to 15% once the data has been read many
-    times. It cancels the noise of a high rate, so a model from mid-run is nearly as good as one
-    whose rate has decayed. That is why a budget far too long for a text does it no harm.
+
+def validation_is_due(
+    position: Position, spent: float, val_chars: int, closing_seconds: float
+) -> bool:
+    """Often at first, when a small text's best moment comes; then each tenth of the run.
+
+    `closing_seconds` is 0 under a budget of steps, where nothing may hang on the clock.
     """
-    repeats = math.log2(max(step / steps_per_epoch, 1))
-    return 1 / max(1, min(0.03 * (1 + repeats), 0.15) * step)
-
-
-def validation_is_due(position: Position, budget: Budget, val_chars: int) -> bool:
-    """Often at first, when a small text's best moment comes; then each tenth of the run."""
     step, step_chars = position.step, position.chars / position.step
-    total_steps = step / max(budget.spent(position), 1e-9)
+    total_steps = step / max(spent, 1e-9)
     wanted = min(0.3 * step, total_steps / 10, 30_000_000 / step_chars)
     affordable = max(10, 8 * val_chars / step_chars)  # a few percent of the time
-    if budget.seconds:  # the sample and the save count too, and on a GPU they are most of it
-        affordable = max(affordable, 20 * budget.closing_seconds * step / position.seconds)
+    if closing_seconds:  # the sample and the save count too, and on a GPU they are most of it
+        affordable = max(affordable, 20 * closing_seconds * step / position.seconds)
     last_is_near = total_steps - step < affordable / 3
     return step - position.validated_step >= max(wanted, affordable) and not last_is_near

@@ -10,9 +10,9 @@ import pytest
 import safetensors.numpy
 
 import charrnn
+from charrnn.model.weights import Architecture
 from charrnn.store import model_file
 from charrnn.store.model_file import read_model
-from charrnn.weights import Architecture
 from tests.helpers import LIST, PROSE, ROOT, TINY, cli, random_weights, same_weights, saved
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -119,3 +119,19 @@ def test_a_run_of_format_1_resumes():
     expected = json.loads((FIXTURES / "format-1-expected.json").read_text())
     assert (run.steps, run.val_loss) == (60, pytest.approx(expected["resumed_loss"], abs=2e-3))
     assert next(charrnn.load(run).samples()).new is not None
+
+
+@pytest.mark.parametrize("name", ["text", "items"])
+def test_a_run_of_release_0_2_0_resumes_to_the_loss_that_it_would_have_reached(name):
+    shutil.copytree(FIXTURES / "release-0.2.0" / name, "run")
+    expected = json.loads((FIXTURES / "release-0.2.0/final-losses.json").read_text())[name]
+    run = charrnn.train(out="run", resume=True, quiet=True)
+    assert (run.steps, run.val_loss) == (60, pytest.approx(expected, abs=2e-3))
+
+
+def test_a_run_whose_data_now_splits_otherwise_says_so_and_still_serves():
+    shutil.copytree(FIXTURES / "release-0.2.0/text-twice", "run")
+    with pytest.raises(charrnn.InputError, match=r"(?s)differently than 0\.2\.0.*--init-from run"):
+        charrnn.train(out="run", resume=True)
+    assert len(charrnn.load("run").sample()) == 500
+    assert charrnn.train("run/piped-input", init_from="run", steps=2, quiet=True).val_loss < 3

@@ -6,7 +6,7 @@ import onnxruntime
 import pytest
 
 import charrnn
-from charrnn.inference.network import NumpyNetwork
+from charrnn.model.numpy_network import NumpyNetwork
 from tests.helpers import CELLS, random_weights, saved
 
 

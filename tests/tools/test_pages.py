@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import charrnn
-from charrnn.inference.network import NumpyNetwork
+from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.tools.gradient import gradient_reach
 from charrnn.tools.units import notable_units
 from tests.helpers import CELLS, PROSE, cli, random_weights, saved

@@ -6,7 +6,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import charrnn
 from tests.helpers import TINY, metrics, wait_for
-from tests.training.test_team import free_port
+from tests.training.test_distributed import free_port
 
 
 def test_the_real_server_shows_the_curves_and_the_samples_as_text():

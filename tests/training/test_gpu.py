@@ -9,7 +9,7 @@ import torch
 
 import charrnn
 from tests.helpers import CELLS, LIST, PROSE, same_weights, weights_of
-from tests.training.test_learning import session_of, take_steps
+from tests.training.helpers import take_steps, trainer_of
 
 GPU = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
 pytestmark = pytest.mark.skipif(not GPU, reason="no GPU")
@@ -34,9 +34,9 @@ def test_a_gpu_learns_samples_and_scores_as_the_cpu_does(cell, data):
 def test_the_gradient_is_the_cpus(cell):
     gradients = []
     for device in GPU, "cpu":
-        session = session_of(cell=cell, device=device, precision="fp32", dropout=0)
-        take_steps(session, 1)
-        gradients.append(session.trainer.network.layers[0].bias_ih_l0.grad.cpu())
+        trainer = trainer_of(cell=cell, device=device, precision="fp32", dropout=0)
+        take_steps(trainer, 1)
+        gradients.append(trainer.optimizer.gradient.cpu())
     torch.testing.assert_close(*gradients, rtol=0.02, atol=1e-4)
 
 
@@ -51,14 +51,14 @@ def test_a_run_moves_between_the_gpu_and_the_cpu():
 @cuda_only
 @pytest.mark.parametrize("data", KINDS)
 def test_the_step_never_waits_for_the_gpu(data):
-    session = session_of(**data, device="cuda", dropout=0.1)
-    take_steps(session, 5)  # recording a graph does wait
+    trainer = trainer_of(**data, device="cuda", dropout=0.1)
+    take_steps(trainer, 5)  # recording a graph does wait
     torch.cuda.set_sync_debug_mode("error")
     try:
-        take_steps(session, 5)
+        take_steps(trainer, 5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert session.trainer.tally.take_means()[2] > 5
+    assert trainer.totals.take_means()[2] > 5
 
 
 @cuda_only
@@ -67,11 +67,11 @@ def test_the_step_never_waits_for_the_gpu(data):
 def test_a_replayed_step_is_the_step(cell, data):
     results = []
     for replays in True, False:
-        session = session_of(**data, **SMALL | {"seq_len": 4}, cell=cell, device=GPU, dropout=0.2)
+        trainer = trainer_of(**data, **SMALL | {"seq_len": 4}, cell=cell, device=GPU, dropout=0.2)
         if not replays:
-            session.trainer._replayer = None
-        take_steps(session, 40)
-        results.append(session.trainer.snapshot())
+            trainer.run_shard = trainer.forward_backward
+        take_steps(trainer, 40)
+        results.append(trainer.snapshot())
     torch.testing.assert_close(*results, rtol=0, atol=0)
 
 

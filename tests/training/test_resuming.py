@@ -7,10 +7,10 @@ import time
 from pathlib import Path
 
 import pytest
-import torch
 from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
 
 import charrnn
+from charrnn.training.step import clip_by_norm
 from tests.helpers import (
     LIST,
     PROSE,
@@ -25,20 +25,9 @@ from tests.helpers import (
     weights_of,
     wide_text,
 )
+from tests.training.helpers import Crash, crash_at
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
-
-
-class Crash(Exception):
-    pass
-
-
-def crash_at(step):
-    def callback(progress):
-        if progress.step >= step:
-            raise Crash
-
-    return callback
 
 
 def logged_steps(run):
@@ -90,11 +79,14 @@ def test_a_resumed_run_is_the_unbroken_one(settings):
 @posix_only
 def test_kills_and_signals_lose_nothing():
     flags = ["train", PROSE, "--steps", 700, "--dropout", 0.1, *TINY_FLAGS, "--resume"]
+    flags += ["--shards", 2]
     unbroken = start(*flags, "--out", "unbroken")
     endings = [(signal.SIGKILL, -9)] * 3 + [(signal.SIGINT, 130), (signal.SIGTERM, 143)]
     rng, step = random.Random(0), 0
     for number, status in endings:
-        process = start(*flags, "--out", "my run", "--save-every", 1)
+        process = start(
+            *flags, "--out", "my run", "--save-every", 1, "--threads", rng.randint(1, 3)
+        )
         wait_for_step("my run", step + 20)
         time.sleep(rng.random() / 30)
         process.send_signal(number)
@@ -120,7 +112,7 @@ def test_a_second_ctrl_c_leaves_at_once():
 
 
 def test_a_run_saves_by_the_clock_and_goes_on_with_the_time_left(monkeypatch):
-    monkeypatch.setattr("charrnn.training.loop.SAVE_SECONDS", 0.1)
+    monkeypatch.setattr("charrnn.training.run.checkpoint.SAVE_SECONDS", 0.1)
 
     def crash_late(progress):
         if progress.seconds > 1:
@@ -218,9 +210,9 @@ def test_only_more_patience_or_budget_reopens_a_run_that_stopped_early():
 
 
 def test_a_skipped_last_step_is_still_saved(monkeypatch):
-    clip, calls = torch.nn.utils.clip_grad_norm_, iter(range(99))
+    clip, calls = clip_by_norm, iter(range(99))
     monkeypatch.setattr(
-        torch.nn.utils, "clip_grad_norm_", lambda *given: clip(*given) / (next(calls) != 10)
+        "charrnn.training.step.clip_by_norm", lambda *given: clip(*given) / (next(calls) != 10)
     )
     run = charrnn.train(PROSE, steps=11, val_fraction=0, **TINY)
     assert metrics(run)[-1]["skipped_steps"] == 1

@@ -1,0 +1,1 @@
+"""Limits on what the sampler may write."""

@@ -1,0 +1,56 @@
+"""The weights that a run starts from."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from charrnn.model.weights import Architecture, Floats, Weights
+from charrnn.text.vocabulary import END, Vocabulary
+
+
+def initial_weights(
+    architecture: Architecture,
+    vocabulary: Vocabulary,
+    counts: NDArray[np.int64],
+    seed: int,
+    base: Weights | None = None,
+) -> Weights:
+    rng = np.random.default_rng(seed)
+    units = architecture.hidden_size
+    arrays = {
+        name: (2 * rng.random(shape, np.float32) - 1) / np.float32(units**0.5)
+        for name, shape in architecture.shapes().items()
+    }
+    arrays["embedding.weight"] = rng.standard_normal(arrays["embedding.weight"].shape, np.float32)
+    # A rare character's vector is seldom trained, so it starts with less noise to unlearn.
+    arrays["embedding.weight"] *= np.sqrt(np.minimum(100 * counts / counts.sum(), 1))[:, None]
+    arrays["norm.weight"][:], arrays["norm.bias"][:] = 1, 0
+    # The first guess is each character's frequency, which saves the first hundred steps.
+    arrays["head.weight"] *= 0.3
+    arrays["head.bias"][:] = np.log((counts + 0.5) / (counts + 0.5).sum())
+    weights = Weights(architecture, vocabulary, arrays)
+    if architecture.cell == "lstm":
+        for layer in range(architecture.layers):
+            weights.layer(layer).b_x[units : 2 * units] += 1  # the forget gates start mostly open
+    if base:
+        _take_over(base, vocabulary, arrays)
+    return weights
+
+
+def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats]) -> None:
+    """Copy a trained model. Rows that belong to a character follow it to its new id."""
+    old, new = _ids_by_symbol(base.vocabulary), _ids_by_symbol(vocabulary)
+    # To running text, an item's end is the end of a line; and the other way round.
+    for symbol, stand_in in (END, "\n"), ("\n", END):
+        if stand_in in old and stand_in not in new:
+            old.setdefault(symbol, old[stand_in])
+    shared = [symbol for symbol in new if symbol in old]
+    for name, array in base.arrays.items():
+        if name.startswith(("embedding.", "head.")):
+            arrays[name][[new[s] for s in shared]] = array[[old[s] for s in shared]]
+        else:
+            arrays[name][:] = array
+
+
+def _ids_by_symbol(vocabulary: Vocabulary) -> dict[str | int, int]:
+    """A character stands for itself, and a special symbol goes by its id."""
+    return {symbol or id: id for id, symbol in enumerate(vocabulary.symbols)}

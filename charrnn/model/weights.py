@@ -1,0 +1,90 @@
+"""A trained model as plain data: what passes between training, storage, sampling and export."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from charrnn import limits
+from charrnn.errors import InputError
+from charrnn.text.vocabulary import Vocabulary
+
+Floats = NDArray[np.float32]
+
+GATE_COUNTS = {"lstm": 4, "gru": 3, "rnn": 1}
+NORM_EPSILON = 1e-5
+
+
+class Layer(NamedTuple):
+    """A recurrent layer's weights and biases, for its input x and for its state h."""
+
+    W_x: Floats
+    W_h: Floats
+    b_x: Floats
+    b_h: Floats
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """An embedding, recurrent layers, a layer norm and a linear head."""
+
+    cell: str
+    layers: int
+    hidden_size: int
+    embedding_size: int
+    vocab_size: int
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Each array's name and shape, as in the `state_dict` of torch_network.py."""
+        units, rows = self.hidden_size, GATE_COUNTS[self.cell] * self.hidden_size
+        shapes: dict[str, tuple[int, ...]] = {
+            "embedding.weight": (self.vocab_size, self.embedding_size)
+        }
+        for layer in range(self.layers):
+            inputs = units if layer else self.embedding_size
+            sizes = (rows, inputs), (rows, units), (rows,), (rows,)
+            shapes |= zip(_layer_names(layer), sizes, strict=True)
+        return shapes | {
+            "norm.weight": (units,),
+            "norm.bias": (units,),
+            "head.weight": (self.vocab_size, units),
+            "head.bias": (self.vocab_size,),
+        }
+
+    @property
+    def parameters(self) -> int:
+        return sum(math.prod(shape) for shape in self.shapes().values())
+
+    def check_size(self) -> None:
+        if self.parameters > limits.MAX_PARAMETERS:
+            raise InputError(
+                f"That model has {self.parameters:,} parameters, over the limit of "
+                f"{limits.MAX_PARAMETERS:,}. Lower --hidden-size or --layers."
+            )
+
+
+@dataclass(frozen=True)
+class Weights:
+    architecture: Architecture
+    vocabulary: Vocabulary
+    arrays: dict[str, Floats]
+    step: int = 0
+    val_loss: float | None = None
+    longest_item: int = 0
+    settings: dict[str, Any] = field(default_factory=dict)  # how it was trained; never a path
+
+    def layer(self, index: int) -> Layer:
+        return Layer(*(self.arrays[name] for name in _layer_names(index)))
+
+    @property
+    def item_length_limit(self) -> int:
+        """The length at which an item that is being sampled is taken to have run away."""
+        return 2 * self.longest_item + 20
+
+
+def _layer_names(index: int) -> list[str]:
+    return [
+        f"layers.{index}.{name}_l0" for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    ]

@@ -1,0 +1,38 @@
+"""Learn about this machine by training a throwaway model on it."""
+
+import time
+from itertools import islice
+
+from charrnn.model.init import initial_weights
+from charrnn.text.batches import Batch
+from charrnn.text.corpus import Corpus
+from charrnn.training.hardware import Hardware
+from charrnn.training.recipe import Recipe
+from charrnn.training.step import Trainer
+
+_AN_ORDINARY_STEP = 101  # one at which the optimiser does none of its occasional work
+
+
+def measure_speed(corpus: Corpus, hardware: Hardware, recipe: Recipe, seconds: float) -> float:
+    """Train for about `seconds`. Gives characters a second."""
+    recipe = hardware.world.gather(recipe)[0]  # machines with unlike cores would cut it unalike
+    weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed)
+    trainer = Trainer(weights, recipe, corpus, hardware)
+
+    def timed(batch: Batch) -> float:
+        started = time.perf_counter()
+        trainer.step(batch, _AN_ORDINARY_STEP, recipe.lr)
+        hardware.device.wait()
+        return hardware.world.largest(time.perf_counter() - started)[0]
+
+    speeds: list[float] = []
+    shapes, spent = set(), 0.0
+    for batch in islice(trainer.batches.starting_at(0), 200):
+        if batch.inputs.shape not in shapes:  # the first step of a shape compiles its kernels
+            shapes.add(batch.inputs.shape)
+            spent += timed(batch) * bool(speeds)
+        spent += (took := timed(batch))
+        speeds.append(batch.chars / took)
+        if spent >= seconds:
+            break
+    return sorted(speeds)[len(speeds) * 2 // 3]

@@ -1,0 +1,138 @@
+"""What the user sees of a run, on standard error."""
+
+import math
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from charrnn.inference.preview import share_of_copies
+from charrnn.model.weights import Weights
+from charrnn.printable import command, escape_controls
+from charrnn.progress import Progress
+from charrnn.text.corpus import Corpus
+from charrnn.text.seen import Hashes
+from charrnn.training.hardware.device import Device
+from charrnn.training.recipe import Recipe
+from charrnn.training.schedule import Budget, Position
+
+_GUTTER = "  | "
+_BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+
+
+class Console:
+    def __init__(self, quiet: bool) -> None:
+        self.quiet = quiet
+        self._bar: Any = None
+        self._best = float("inf")
+        self._warned = False
+
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            with suppress(OSError):  # a closed terminal or pipe must not cost the run
+                tqdm.write(escape_controls(text), file=sys.stderr)
+
+    def introduce(self, corpus: Corpus, recipe: Recipe, device: Device, processes: int) -> None:
+        model = recipe.architecture
+        items = f"{len(corpus.train) + len(corpus.val):,} items, " * corpus.vocabulary.items
+        smoothing = f",\n         smoothing {recipe.smoothing:g}" if recipe.smoothing else ""
+        machine = [str(device.place), device.precision]
+        if device.is_cpu:
+            threads = min(device.threads, math.ceil(recipe.shards / processes))
+            machine += [_counted(threads, "thread"), _counted(recipe.shards, "shard")]
+        if processes > 1:
+            machine.append(f"{processes} processes")
+        self.say(
+            f"Data     {corpus.name}\n"
+            f"         {items}{corpus.train.chars:,} characters to train, "
+            f"{corpus.val.chars:,} to validate\n"
+            f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
+            f"{len(corpus.vocabulary.chars):,} characters, {model.parameters:,} parameters\n"
+            f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
+            f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}{smoothing}\n"
+            f"Machine  {', '.join(machine)}"
+        )
+        for note in filter(None, [device.note, *corpus.notes]):
+            self.say(f"Note     {note}")
+
+    def say_finished(self, folder: Path, position: Position) -> None:
+        self.say(
+            f"{folder} has finished, after {position.step:,} steps and {position.seconds:.0f} s. "
+            "A larger --steps or --time would extend it."
+        )
+
+    @contextmanager
+    def progress_bar(self, folder: Path, step: int, budget: Budget, spent: float) -> Iterator[None]:
+        size = f"{budget.seconds:g} s" if budget.seconds else f"{budget.steps:,} steps"
+        self.say(f"Run      {folder}, {size}" + f", resumed at step {step:,}" * (step > 0))
+        watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+        if watched and not self.quiet:
+            self._bar = tqdm(
+                total=1.0,
+                initial=spent,
+                bar_format=_BAR,
+                leave=False,
+                smoothing=0,
+                miniters=0,
+                dynamic_ncols=True,
+            )
+        try:
+            yield
+        finally:
+            if self._bar is not None:
+                self._bar.close()
+                self._bar = None
+
+    def advance(self, spent: float) -> None:
+        if self._bar is not None:
+            self._bar.update(max(spent - self._bar.n, 0))
+
+    def show(self, progress: Progress) -> None:
+        loss = "skipped" if progress.train_loss is None else f"{progress.train_loss:.3f}"
+        speed = f"{progress.chars_per_second:,.0f} chars/s"
+        if self._bar is not None:
+            self._bar.set_postfix_str(f"loss {loss}, {speed}", refresh=False)
+        if progress.sample is None:
+            return
+        val = "" if progress.val_loss is None else f"  val {progress.val_loss:.4f}"
+        self.say(f"\nstep {progress.step:,} ({progress.fraction:.0%})  train {loss}{val}  {speed}")
+        width = max(shutil.get_terminal_size().columns - len(_GUTTER) - 1, 20)
+        for line in progress.sample.strip("\n").split("\n"):
+            self.say(_GUTTER + f"\n{_GUTTER}".join(textwrap.wrap(line, width)))
+        if progress.val_loss is not None and progress.train_loss is not None:
+            self._watch_for_memorising(progress.train_loss, progress.val_loss)
+
+    def _watch_for_memorising(self, train_loss: float, val_loss: float) -> None:
+        self._best = min(self._best, val_loss)
+        if val_loss > self._best + 0.03 and train_loss < self._best - 0.2 and not self._warned:
+            self._warned = True
+            self.say(
+                "\nThe model has started to memorise: validation is getting worse. The best model\n"
+                "is kept. More text would help; --patience 3 would stop the run sooner."
+            )
+
+    def conclude(
+        self, position: Position, early: bool, best: Weights, seen: Hashes | None, folder: Path
+    ) -> None:
+        if self.quiet:
+            return
+        say = self.say
+        say(f"\nTrained to step {position.step:,} in {position.seconds:.1f} s.")
+        if early:
+            say(f"Stopped early, after {position.stale_validations} validations with no new best.")
+        if position.skipped_steps:
+            say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")
+        if (loss := best.val_loss) is not None:
+            say(f"Best validation loss: {loss:.4f} nats per character, at step {best.step:,}.")
+        if seen is not None and (copies := share_of_copies(best, seen)) is not None:
+            say(f"About {copies:.0%} of samples are copies from the data; --new-only skips those.")
+        say(f"To sample:\n  {command('sample', folder)}")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

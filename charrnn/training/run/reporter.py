@@ -1,0 +1,69 @@
+"""Tell of a run's progress: to its folder, to the console and to a caller's callback."""
+
+import time
+from collections.abc import Callable
+
+from charrnn.inference.preview import preview
+from charrnn.inference.scorer import Score
+from charrnn.model.weights import Weights
+from charrnn.progress import Progress
+from charrnn.training.run.console import Console
+from charrnn.training.run.metrics import MetricsLog
+from charrnn.training.schedule import Position
+from charrnn.training.totals import Means
+
+Callback = Callable[[Progress], object]
+
+
+class Reporter:
+    def __init__(
+        self,
+        position: Position,
+        seed: int,
+        metrics: MetricsLog,
+        console: Console,
+        callback: Callback | None,
+        is_leader: bool,
+    ) -> None:
+        self._position, self._seed, self._is_leader = position, seed, is_leader
+        self._metrics, self._console, self._callback = metrics, console, callback
+        self.restart_speed()
+
+    def restart_speed(self) -> None:
+        """Measure the speed from here, leaving out what came before, such as a validation."""
+        self._since = self._position.chars, self._position.seconds
+
+    def advance(self, spent: float) -> None:
+        self._console.advance(spent)
+
+    def report(
+        self,
+        means: Means,
+        lr: float,
+        spent: float,
+        score: Score | None = None,
+        weights: Weights | None = None,
+    ) -> None:
+        """With `weights`, the report has a sample of what they write."""
+        if not self._is_leader:
+            return
+        position, (chars, seconds) = self._position, self._since
+        self.restart_speed()
+        progress = Progress(
+            step=position.step,
+            fraction=spent,
+            seconds=position.seconds,
+            wall_time=time.time(),
+            lr=lr,
+            chars_per_second=(position.chars - chars) / max(position.seconds - seconds, 1e-6),
+            skipped_steps=position.skipped_steps,
+            train_loss=means.loss,
+            grad_norm=means.grad_norm,
+            val_loss=score.loss if score else None,
+            val_accuracy=score.accuracy if score else None,
+            sample="\n".join(preview(weights, self._seed)) if weights else None,
+        )
+        self._metrics.add(progress)
+        self._console.show(progress)
+        if self._callback:
+            self._callback(progress)

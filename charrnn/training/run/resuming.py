@@ -1,0 +1,59 @@
+"""Take up a saved run: what may change, whether its data is the same, and where it stands."""
+
+import math
+from dataclasses import replace
+
+from charrnn.config import BUDGETS, Settings
+from charrnn.errors import InputError
+from charrnn.options import flag
+from charrnn.store.run_folder import RunFolder
+from charrnn.text.corpus import Corpus, load_corpus
+from charrnn.text.source import STDIN, Source
+from charrnn.training.run.checkpoint import Checkpoint
+from charrnn.training.schedule import Budget, Position
+
+_MAY_CHANGE = {
+    *BUDGETS,
+    *("patience", "device", "precision", "threads", "shards", "eval_every", "save_every"),
+    *("out", "resume", "overwrite", "quiet"),
+    *("data", "val", "delimiter"),  # files may move; what they give is checked
+}
+
+
+def merged_settings(checkpoint: Checkpoint, given: Settings) -> Settings:
+    """The saved settings, with those changes that leave it the same run."""
+    for name, value in given.given().items():
+        saved = getattr(checkpoint.settings, name)
+        if name not in _MAY_CHANGE and value != saved:
+            raise InputError(
+                f"{flag(name)} ({name}) cannot change on resuming: the run has {saved}, "
+                f"not {value}.\nLeave it out, or start a new run with --init-from {given.out}"
+            )
+    return checkpoint.settings.updated(given.given())
+
+
+def reload_corpus(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:
+    if STDIN in (*settings.data, settings.val) and not piped:
+        copy = RunFolder(settings.out or "").piped_copy
+        piped = Source(copy, str(copy))
+    corpus = load_corpus(settings, piped, saved=checkpoint.weights.vocabulary)
+    if corpus.fingerprint == checkpoint.fingerprint:
+        return corpus
+    problem = f"The data ({corpus.name}) has changed since this run began"
+    if checkpoint.release is None:
+        problem += ", or this release reads or splits it differently than 0.2.0 did"
+    raise InputError(
+        f"{problem}, so the run cannot be resumed.\nIts model is whole, and can be sampled. "
+        f"To train it further, start a new run with --init-from {settings.out}"
+    )
+
+
+def position(checkpoint: Checkpoint, settings: Settings, steps_per_epoch: int) -> Position:
+    """A larger budget extends a run, and its rate warms up again. So can more patience."""
+    saved = checkpoint.position
+    spent_before = Budget.of(checkpoint.settings, steps_per_epoch).spent(saved)
+    spent = Budget.of(settings, steps_per_epoch).spent(saved)
+    if spent < spent_before:
+        return replace(saved, warm_up_from=saved.step, stale_validations=0, finished=False)
+    more_patient = (settings.patience or math.inf) > (checkpoint.settings.patience or math.inf)
+    return replace(saved, finished=spent >= 1) if more_patient or not saved.finished else saved

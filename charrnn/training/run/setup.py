@@ -1,0 +1,165 @@
+"""From the settings that the user gave to a finished run, one stage after another."""
+
+import time
+from contextlib import ExitStack
+from functools import partial
+
+from charrnn.config import Settings
+from charrnn.errors import InputError
+from charrnn.model.init import initial_weights
+from charrnn.model.weights import Weights
+from charrnn.options import flag
+from charrnn.progress import Run
+from charrnn.store.model_file import read_model
+from charrnn.store.run_folder import RunFolder, locate_model
+from charrnn.text.corpus import Corpus, load_corpus
+from charrnn.text.source import Source
+from charrnn.training import recipe as recipes
+from charrnn.training.hardware import Hardware
+from charrnn.training.hardware.calibration import measure_speed
+from charrnn.training.hardware.device import Device, choose_device
+from charrnn.training.hardware.distributed import World, join_world
+from charrnn.training.hardware.threads import start_workers
+from charrnn.training.loop import Loop
+from charrnn.training.run import destination, resuming
+from charrnn.training.run.checkpoint import Checkpointer
+from charrnn.training.run.clock import Clock
+from charrnn.training.run.console import Console
+from charrnn.training.run.metrics import MetricsLog
+from charrnn.training.run.reporter import Callback, Reporter
+from charrnn.training.run.signals import StopSignals
+from charrnn.training.schedule import Budget, Position
+from charrnn.training.smoothing import Smoother
+from charrnn.training.step import Trainer
+from charrnn.training.validation import Validator
+
+_OWN = "data", "val", "device", "precision", "threads"  # each machine may have its own
+
+
+def train(
+    given: Settings, piped: Source | None, callback: Callback | None, dry_run: bool
+) -> Run | Settings:
+    """A dry run stops once the settings are complete, and writes nothing."""
+    with ExitStack() as held:
+        # The settings: as given, or those of the run to resume.
+        world = held.enter_context(join_world())
+        locks = None if dry_run else held
+        settings, checkpoint = world.from_leader(lambda: destination.start_or_resume(given, locks))
+        settings = settings.updated({k: v for k, v in given.given().items() if k in _OWN and v})
+        base = None if checkpoint else world.from_leader(lambda: _read_base(settings))
+        settings = _shaped_like(base, settings) if base else settings
+
+        # The hardware.
+        device = held.enter_context(_agreed_device(settings, world).in_use())
+        world.connect(device.place)
+        hardware = Hardware(device, held.enter_context(start_workers(device.threads)), world)
+
+        # The data.
+        if checkpoint:
+            corpus = world.each(lambda: resuming.reload_corpus(checkpoint, settings, piped))
+        else:
+            known = base.vocabulary if base else None
+            corpus = world.each(lambda: load_corpus(settings, piped, known))
+        _check_data(corpus, settings, world)
+
+        # The recipe: every setting that was left open. The clock of --time starts here.
+        started = time.monotonic()
+        if not checkpoint:
+            measure = partial(measure_speed, corpus, hardware)
+            settings = recipes.resolve(settings, corpus, device, measure)
+        settings = world.gather(recipes.with_shards(settings, corpus, device))[0]
+        recipe = recipes.Recipe.of(settings, corpus, device)
+        console = Console(settings.quiet or not world.is_leader)
+        console.introduce(corpus, recipe, device, world.size)
+        if dry_run:
+            return settings
+
+        # The weights and the trainer.
+        size = recipe.architecture
+        if checkpoint:
+            trainer = Trainer(checkpoint.weights, recipe, corpus, hardware)
+            trainer.restore(checkpoint.trainer)
+        else:
+            weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed, base)
+            trainer = Trainer(weights, recipe, corpus, hardware)
+        steps_per_epoch = trainer.batches.steps_per_epoch
+        budget = Budget.of(settings, steps_per_epoch)
+        position = (
+            resuming.position(checkpoint, settings, steps_per_epoch) if checkpoint else Position()
+        )
+
+        # The folder. Nothing has been written before this.
+        if checkpoint:
+            folder = RunFolder(settings.out or "")
+        else:
+            folder = world.from_leader(lambda: destination.claim(settings, held))
+        metrics = MetricsLog()
+        checkpointer = Checkpointer(folder, trainer, position, settings, corpus, piped, metrics)
+        if checkpoint:
+            checkpointer.find_best()
+        if position.finished:
+            console.say_finished(folder.path, position)
+            return _result(folder, position, checkpointer.best, settings)
+        signals = held.enter_context(StopSignals())
+        checkpointer.resume() if checkpoint else checkpointer.start()
+
+        # The loop.
+        loop = Loop(
+            trainer=trainer,
+            smoother=Smoother(corpus, recipe.smoothing, steps_per_epoch),
+            validator=Validator(corpus, trainer.network, trainer.ema.network, hardware),
+            checkpointer=checkpointer,
+            reporter=Reporter(position, recipe.seed, metrics, console, callback, world.is_leader),
+            clock=Clock(position, started, corpus, device.is_cpu, world),
+            position=position,
+            budget=budget,
+            recipe=recipe,
+            eval_every=settings.eval_every,
+            patience=settings.patience,
+        )
+        with console.progress_bar(folder.path, position.step, budget, loop.spent):
+            loop.run(signals)
+
+    if checkpointer.best:
+        console.conclude(position, loop.spent < 1, checkpointer.best, corpus.seen, folder.path)
+    return _result(folder, position, checkpointer.best, settings)
+
+
+def _read_base(settings: Settings) -> Weights | None:
+    return read_model(locate_model(settings.init_from)[0])[0] if settings.init_from else None
+
+
+def _shaped_like(base: Weights, settings: Settings) -> Settings:
+    shape = {name: getattr(base.architecture, name) for name in recipes.SHAPE}
+    for name, value in settings.given().items():
+        if shape.get(name, value) != value:
+            raise InputError(
+                f"{flag(name)} is {value}, but the --init-from model has {shape[name]}. "
+                "Leave it out."
+            )
+    return settings.updated(shape)
+
+
+def _agreed_device(settings: Settings, world: World) -> Device:
+    device = world.each(lambda: choose_device(settings))
+    if len(set(world.gather((device.place.type, device.precision)))) > 1:
+        raise InputError(
+            "The machines differ in their kind of device or precision, so their weights would "
+            "drift apart. Give all the same --device, and --precision fp32."
+        )
+    return device
+
+
+def _check_data(corpus: Corpus, settings: Settings, world: World) -> None:
+    if len(set(world.gather(corpus.fingerprint))) > 1:
+        raise InputError(f"The machines have different copies of {corpus.name}.")
+    if settings.smoothing and corpus.vocabulary.items:
+        raise InputError("--smoothing is for running text. Leave it out for items.")
+    if settings.patience and not corpus.val.chars:
+        raise InputError("--patience needs validation. Leave out --val-fraction 0.")
+
+
+def _result(folder: RunFolder, position: Position, best: Weights | None, settings: Settings) -> Run:
+    speed = position.chars / position.seconds if position.seconds else 0.0
+    val_loss = best.val_loss if best else position.best_loss
+    return Run(folder.path, position.step, position.seconds, speed, val_loss, settings)

@@ -1,0 +1,67 @@
+"""A cheaper head for large alphabets, such as Chinese (Jean et al. 2015).
+
+A step scores only the common characters, those that it must predict, and a random few of the rest.
+One that had a chance of 1 in 16 to be drawn counts 16 times, so the softmax's total is right on
+average. Validation and sampling always use the whole alphabet.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+from charrnn.text.batches import IGNORE, Batch
+
+_LARGE_ALPHABET = 2000  # under this, little would be saved
+_SURE_SHARE = 1 / 2000  # a character that makes up this much of the text is always scored
+_LEAST_CHANCE = 1 / 16
+
+
+def is_large(vocab_size: int) -> bool:
+    return vocab_size > _LARGE_ALPHABET
+
+
+def symbols_scored(vocab_size: int, on_cpu: bool) -> int:
+    """Roughly how many a training step scores. A GPU takes them all: its shapes must not vary."""
+    return _LARGE_ALPHABET if on_cpu and is_large(vocab_size) else vocab_size
+
+
+class Candidates(NamedTuple):
+    ids: Tensor
+    corrections: Tensor  # added to their logits
+
+
+class CandidateSampler:
+    def __init__(self, counts: NDArray[np.int64], seed: int, on_cpu: bool) -> None:
+        self._is_used = symbols_scored(len(counts), on_cpu) < len(counts)
+        self._chances = (counts / counts.sum() / _SURE_SHARE).clip(_LEAST_CHANCE, 1)
+        self._seed = seed
+
+    def narrow(self, batch: Batch, step: int) -> tuple[Batch, Candidates | None]:
+        """This step's candidates, and the batch with its targets as places among them."""
+        if not self._is_used:
+            return batch, None
+        chances, scored = self._chances.copy(), batch.targets != IGNORE
+        chances[batch.targets[scored]] = 1
+        if batch.votes is not None:
+            chances[batch.votes] = 1
+        drawn = np.random.default_rng([self._seed, step]).random(len(chances)) < chances
+        places = drawn.cumsum() - 1
+        targets = np.where(scored, places.take(batch.targets, mode="clip"), IGNORE)
+        votes = None if batch.votes is None else places[batch.votes]
+        corrections = torch.tensor(-np.log(chances[drawn]), dtype=torch.float32)
+        candidates = Candidates(torch.tensor(np.flatnonzero(drawn)), corrections)
+        return replace(batch, targets=targets, votes=votes), candidates
+
+
+def logits(head: nn.Linear, features: Tensor, candidates: Candidates | None) -> Tensor:
+    """The head's logits: for every symbol, or for the candidates if there are any."""
+    if candidates is None:
+        return head(features)
+    weight = head.weight.index_select(0, candidates.ids)
+    bias = head.bias.index_select(0, candidates.ids) + candidates.corrections
+    return linear(features, weight, bias)

@@ -1,0 +1,57 @@
+"""The torch network behind the sampler and the scorer: for validation, and for `--device`."""
+
+import logging
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from charrnn.config import parse
+from charrnn.inference.engine import Engine
+from charrnn.model.numpy_network import NumpyNetwork
+from charrnn.model.torch_network import Network, to_array
+from charrnn.model.weights import Floats, Weights
+from charrnn.text.batches import IGNORE, Batch
+from charrnn.text.vocabulary import Ids
+from charrnn.training.hardware.device import Device, choose_device, explaining_memory_errors
+from charrnn.training.lanes import without_padding
+
+
+class TorchEngine:
+    def __init__(self, network: Network, device: Device) -> None:
+        """The network is on that device already."""
+        self._network, self._device = network, device
+        self.widest_window = NumpyNetwork.widest_window if device.is_cpu else 512  # fit the cache
+
+    @torch.no_grad()
+    @explaining_memory_errors("Use --device cpu.")
+    def step(self, ids: int | Ids, state: Tensor | None) -> tuple[Floats, Tensor]:
+        features, new_state = self._network(self._device.ids(np.reshape(ids, (-1, 1))), state)
+        return to_array(self._network.head(features)).reshape(*np.shape(ids), -1), new_state
+
+    @torch.no_grad()
+    @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
+    def score(self, batch: Batch, state: Tensor | None) -> tuple[Floats, NDArray[np.bool], Tensor]:
+        with self._device.autocast():
+            features, new_state = self._network(self._device.ids(batch.inputs), state)
+            features, targets = without_padding(features, self._device.ids(batch.targets))
+            logits = self._network.head(features).float()
+        losses = cross_entropy(logits, targets, reduction="none")
+        right = logits.gather(1, targets[:, None].clamp(min=0))[:, 0] == logits.amax(dim=1)
+        scored = targets != IGNORE
+        return to_array(losses[scored]), right[scored].cpu().numpy(), new_state
+
+    def select(self, state: Tensor, rows: Ids) -> Tensor:
+        return state.index_select(2, self._device.ids(rows))
+
+
+def engine_on(name: str, weights: Weights) -> Engine:
+    device = choose_device(parse({"device": name, "precision": "fp32"}))
+    if device.note:
+        logging.getLogger("charrnn").info(device.note)
+    if device.is_cpu:
+        return NumpyNetwork(weights)
+    with explaining_memory_errors("Use --device cpu."):
+        return TorchEngine(Network(weights).to(device.place), device)

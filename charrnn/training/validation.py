@@ -1,0 +1,60 @@
+"""How good the weights are: on the text that was held out, and whether they are sound at all."""
+
+import math
+
+import numpy as np
+
+from charrnn.inference.scorer import Score, cut_into_lanes, score
+from charrnn.model.torch_network import Network
+from charrnn.text.corpus import Corpus
+from charrnn.text.tape import Sequences
+from charrnn.training.hardware import Hardware
+from charrnn.training.torch_engine import TorchEngine
+
+_FEWEST_LANES = 4  # in a shard
+_PROBE_ROWS, _PROBE_LENGTH = 8, 64
+_MARGIN, _WORST_START = 0.5, 30  # nats
+
+
+class Validator:
+    def __init__(
+        self, corpus: Corpus, trained: Network, average: Network, hardware: Hardware
+    ) -> None:
+        device, self._workers, self._world = hardware
+        self.chars, self._vocab_size = corpus.val.chars, len(corpus.vocabulary)
+        self._trained, self._average = TorchEngine(trained, device), TorchEngine(average, device)
+        lanes = cut_into_lanes(corpus.val)
+        count = max(1, min(self._world.gather(device.cores)[0], len(lanes.rows) // _FEWEST_LANES))
+        self._shards = [
+            lanes.select(rows) for rows in self._world.my_shards(len(lanes.rows), count)
+        ]
+        self._probe = cut_into_lanes(_excerpts(corpus.train, corpus.vocabulary.items))
+        # A model to fine-tune may well start out worse than guessing.
+        start = self._probe_loss(self._average)
+        self._bar = max(math.log(self._vocab_size), start if start < _WORST_START else 0) + _MARGIN
+
+    def validate(self) -> Score:
+        """The averaged weights' score."""
+        parts = self._workers.map(
+            lambda lanes: score(self._average, lanes, self._vocab_size).sum(axis=0), self._shards
+        )
+        return Score.of(np.sum(self._world.gather(sum(parts, np.zeros(4))), axis=0))
+
+    def weights_are_healthy(self) -> bool:
+        """Whether they beat guessing on some training text. The last step may have ruined them."""
+        engines = self._trained, self._average
+        return self._world.from_leader(
+            lambda: all(self._probe_loss(engine) <= self._bar for engine in engines)
+        )
+
+    def _probe_loss(self, engine: TorchEngine) -> float:
+        return Score.of(score(engine, self._probe, self._vocab_size).sum(axis=0)).loss
+
+
+def _excerpts(train: Sequences, items: bool) -> Sequences:
+    if items:
+        chosen = train.select(np.linspace(0, len(train) - 1, 4 * _PROBE_ROWS, dtype=int))
+        return Sequences(train.ids, chosen.starts, chosen.lengths.clip(max=_PROBE_LENGTH // 4))
+    length = min(_PROBE_LENGTH, train.chars)
+    starts = np.linspace(0, train.chars - length, _PROBE_ROWS, dtype=np.int64)
+    return Sequences(train.ids, starts, np.full(_PROBE_ROWS, length))

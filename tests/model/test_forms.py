@@ -1,0 +1,69 @@
+"""The fast forms of the model give what its plain equations give."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from charrnn.model import cells, network
+from charrnn.model.numpy_network import NumpyNetwork
+from charrnn.model.torch_network import Network
+from charrnn.model.weights import Layer
+from tests.helpers import CELLS, random_weights
+
+IDS = np.random.default_rng(0).integers(7, size=(3, 12))
+
+
+def test_the_lstm_on_numbers_worked_out_by_hand():
+    biases = np.array([0, math.log(3), math.atanh(0.5), -math.log(3)])  # i, f, the candidate, o
+    layer = Layer(np.ones((4, 1)), np.ones((4, 1)), biases, np.zeros(4))
+    (h, c), gates = cells.lstm(np.array([1.0]), (np.array([-1.0]), np.array([2.0])), layer)
+    assert gates == pytest.approx({"i": 0.5, "f": 0.75, "o": 0.25})
+    assert (c, h) == pytest.approx((1.75, 0.25 * math.tanh(1.75)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_sigmoid_does_not_overflow():
+    assert cells.sigmoid(np.float32([-1e9, 0, 1e9])) == pytest.approx([0, 0.5, 1])
+
+
+def plainly(weights):
+    """The logits, rows × time × symbols, and the last states, layers × parts × rows × units."""
+    all_logits, all_states = [], []
+    for row in IDS:
+        states = network.empty_state(weights)
+        for id in row:
+            logits, states, _ = network.read(weights, id, states)
+            all_logits.append(logits)
+        all_states.append(states)
+    return np.reshape(all_logits, (*IDS.shape, -1)), np.transpose(all_states, (1, 2, 0, 3))
+
+
+def assert_close(fast, plain):
+    np.testing.assert_allclose(fast, plain, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("layers", [1, 2, 4])
+@pytest.mark.parametrize("cell", CELLS)
+def test_torch(cell, layers):
+    weights = random_weights(cell, layers)
+    fast, (logits, states) = Network(weights).requires_grad_(False), plainly(weights)
+    _, state = fast(torch.tensor(IDS[:, :5]))
+    features, state = fast(torch.tensor(IDS[:, 5:]), state)
+    assert_close(fast.head(features), logits[:, 5:])
+    assert_close(state, states)
+
+
+@pytest.mark.parametrize("layers", [1, 2, 4])
+@pytest.mark.parametrize("cell", CELLS)
+def test_numpy(cell, layers):
+    weights = random_weights(cell, layers)
+    fast, (logits, states) = NumpyNetwork(weights), plainly(weights)
+    batch = single = None
+    for time, column in enumerate(IDS.T):
+        of_batch, batch = fast.step(column, batch)
+        of_single, single = fast.step(int(column[0]), single)
+        assert_close(of_batch, logits[:, time])
+        assert_close(of_single, logits[0, time])
+    assert_close(batch, states)

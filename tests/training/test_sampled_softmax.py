@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+import charrnn
+from charrnn.text.batches import IGNORE, Batch
+from charrnn.training.sampled_softmax import CandidateSampler
+from tests.helpers import TINY, metrics, wide_text
+
+
+def test_the_candidates_hold_the_targets_and_get_the_total_right_on_average():
+    counts = 10**6 // np.arange(1, 5001)
+    sampler = CandidateSampler(counts, 0, on_cpu=True)
+    batch = Batch(None, np.array([[3, 4999, IGNORE]]), True, votes=np.array([[[4000]] * 3]))
+    totals = []
+    for step in range(200):
+        narrowed, (ids, corrections) = sampler.narrow(batch, step)
+        assert ids[narrowed.targets[0, :2]].tolist() == [3, 4999] and len(ids) < 1200
+        assert narrowed.targets[0, 2] == IGNORE and ids[narrowed.votes[0, 0, 0]] == 4000
+        totals.append(corrections.exp().sum().item())  # the softmax's total, were every logit 0
+    assert np.mean(totals) == pytest.approx(5000, rel=0.01)
+
+
+@pytest.mark.parametrize("lines", [False, True])
+def test_a_large_alphabet_trains_to_the_loss_that_the_whole_head_scores(lines):
+    run = charrnn.train(text=wide_text(), lines=lines, steps=40, lr=0.002, **TINY)
+    assert len(charrnn.load(run).info.vocab) > 2000
+    assert metrics(run.path)[-1]["train_loss"] == pytest.approx(run.val_loss, abs=0.15)

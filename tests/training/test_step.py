@@ -1,0 +1,188 @@
+"""The parts of a step, each against what it should come to."""
+
+import copy
+import math
+
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+
+from charrnn.model.torch_network import Network
+from charrnn.text.batches import TextBatches
+from charrnn.training import rotation, schedule
+from charrnn.training.dropout import Dropout
+from charrnn.training.ema import EMA
+from charrnn.training.hardware import Hardware
+from charrnn.training.hardware.device import Device
+from charrnn.training.hardware.distributed import World
+from charrnn.training.hardware.threads import Workers
+from charrnn.training.optimizer import AdamW
+from charrnn.training.schedule import Budget, Position
+from tests.helpers import LIST, PROSE, corpus_of, random_weights
+from tests.training.helpers import take_steps, trainer_of
+
+CPU = Device(torch.device("cpu"), "fp32")
+HARDWARE = Hardware(CPU, Workers(), World())
+
+
+@pytest.mark.parametrize("shards", [1, 3, 50])
+@pytest.mark.parametrize("data", [{}, {"data": LIST, "lines": True}], ids=["text", "items"])
+def test_the_shards_add_up_to_the_gradient_of_the_whole_batch(data, shards):
+    trainer = trainer_of(CPU, **data, batch_size=8, shards=shards, clip=1e9, dropout=0, smoothing=0)
+    batch, network = next(trainer.batches.starting_at(0)), copy.deepcopy(trainer.network)
+    features, state = network(CPU.ids(batch.inputs))
+    loss = cross_entropy(network.head(features).mT, CPU.ids(batch.targets), reduction="sum")
+    (loss / trainer.batches.chars_per_step).backward()
+    trainer.step(batch, 0, 0.01)
+    expected = torch.cat([parameter.grad.flatten() for parameter in network.parameters()])
+    torch.testing.assert_close(trainer.optimizer.gradient, expected)
+    torch.testing.assert_close(trainer.lanes.state, state)
+    assert trainer.totals.take_means().loss == pytest.approx(loss.item() / batch.chars)
+
+
+def test_clipping_bounds_the_norm():
+    trainer = trainer_of(CPU, clip=0.01)
+    take_steps(trainer, 1)
+    assert trainer.optimizer.gradient.norm() == pytest.approx(0.01, rel=1e-3)
+    assert trainer.totals.take_means().grad_norm > 0.05  # it is reported before clipping
+
+
+def test_a_step_with_a_non_finite_gradient_is_skipped():
+    trainer = trainer_of()
+    take_steps(trainer, 5)
+    before = trainer.network.arrays()
+    hook = trainer.network.head.bias.register_hook(lambda gradient: gradient * math.inf)
+    take_steps(trainer, 1, first=5)
+    hook.remove()
+    assert all(np.array_equal(a, before[n]) for n, a in trainer.network.arrays().items())
+    take_steps(trainer, 2, first=6)
+    loss, _, good_steps = trainer.totals.take_means()
+    assert good_steps == 7 and math.isfinite(loss)
+
+
+def test_fp16_scales_the_loss_and_backs_off_on_overflow():
+    trainer = trainer_of(Device(torch.device("cpu"), "fp16"), cell="gru")
+    trainer.restore(trainer.snapshot() | {"loss_scale": np.float32(2**30)})
+    take_steps(trainer, 30)
+    loss, norm, good_steps = trainer.totals.take_means()
+    assert 20 < good_steps < 30 and loss < 3.2 and 0.1 < norm < 10
+
+
+def stock_adamw(parameters):
+    groups = [
+        {"params": [p for p in parameters if p.ndim == 2], "weight_decay": 0.1},
+        {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0},
+    ]
+    return torch.optim.AdamW(groups, lr=0.01, betas=(0.8, 0.99), eps=1e-8)
+
+
+@pytest.mark.parametrize("shards", [1, 2])
+@pytest.mark.parametrize("rotated", [False, True])
+def test_the_optimiser_is_torchs_adamw_in_its_basis(monkeypatch, rotated, shards):
+    monkeypatch.setattr(rotation, "WIDEST", 1024 if rotated else 0)
+    monkeypatch.setattr(rotation, "turns_at", lambda step: False)
+    torch.manual_seed(0)
+    network = Network(random_weights(units=160))
+    ours = AdamW(network, 0.1, shards, HARDWARE)
+    bases = {
+        name.removeprefix("basis/"): tensor.copy_(torch.linalg.qr(torch.randn_like(tensor))[0])
+        for name, tensor in ours.tensors().items()
+        if name.startswith("basis/")
+    }
+    assert bool(bases) == rotated
+
+    def in_basis(tensors):
+        names = dict(network.named_parameters())
+        return [t @ bases[n] if n in bases else t for n, t in zip(names, tensors, strict=True)]
+
+    theirs = [p.detach().clone() for p in in_basis(network.parameters())]
+    stock = stock_adamw(theirs)
+    for step in range(6):
+        gradients = [torch.randn_like(parameter) for parameter in theirs]
+        ours.gradient.copy_(torch.cat([gradient.flatten() for gradient in gradients]))
+        ours.step(step, 0.01, skip=torch.tensor(False))
+        for parameter, gradient in zip(theirs, in_basis(gradients), strict=True):
+            parameter.grad = gradient
+        stock.step()
+    torch.testing.assert_close(in_basis(network.parameters()), theirs, atol=2e-4, rtol=0)
+
+
+def test_the_optimiser_moves_between_a_device_that_rotates_and_one_that_does_not(monkeypatch):
+    trainer = trainer_of(CPU)
+    take_steps(trainer, 25)
+    saved = {name: torch.tensor(array) for name, array in trainer.snapshot().items()}
+    rotating = AdamW(trainer.network, 0.1, 1, HARDWARE)
+    monkeypatch.setattr(rotation, "WIDEST", 0)
+    plain = AdamW(trainer.network, 0.1, 1, HARDWARE)
+    plain.restore(saved)
+    expected = saved["mean/head.weight"] @ saved["basis/head.weight"].T
+    torch.testing.assert_close(plain.tensors()["mean/head.weight"], expected)
+    rotating.restore(plain.tensors())
+    torch.testing.assert_close(rotating.tensors()["mean/head.weight"], expected)
+
+
+def test_the_rate_rises_for_ten_steps_holds_and_falls_over_the_last_70_percent():
+    def rate(step, warm_up_from=0):
+        position = Position(step, warm_up_from=warm_up_from)
+        return schedule.learning_rate(2, position, Budget(1000, None).spent(position))
+
+    assert [rate(step) for step in (0, 4, 9, 300, 650, 1000)] == pytest.approx([0.2, 1, 2, 2, 1, 0])
+    assert rate(204, warm_up_from=200) == pytest.approx(1)
+
+
+def test_a_budget_of_time_keeps_back_its_closing_seconds_but_at_most_half():
+    spent = [Budget(None, 10).spent(Position(seconds=4), closing) for closing in (0, 2, 9)]
+    assert spent == pytest.approx([0.4, 0.5, 0.8])
+
+
+def test_smoothing_fades_with_the_text_read_and_is_gone_by_the_end():
+    def share(step, steps, steps_per_epoch=10**6):
+        position = Position(step, chars=1000 * step)
+        return schedule.smoothing_share(0.8, position, step / steps, steps_per_epoch)
+
+    assert [share(step, 5000) for step in (0, 1000, 2000)] == pytest.approx([0.8, 0.4, 0])
+    assert share(99, 100) < 0.04 and share(20, 100, steps_per_epoch=10) == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "steps_per_epoch", "span"),
+    [(0, 1000, 1), (1000, 1000, 30), (1000, 250, 90), (1000, 1, 150)],
+)
+def test_the_average_spans_a_share_of_the_steps(step, steps_per_epoch, span):
+    trained, average = Network(random_weights(scale=1)), Network(random_weights(scale=0))
+    ema = EMA(trained, average, steps_per_epoch)
+    weight = average.layers[0].weight_hh_l0
+    weight.data = weight.data.clone()  # as cuDNN moves them
+    ema.update(step)
+    torch.testing.assert_close([*average.parameters()], [p / span for p in trained.parameters()])
+
+
+def test_dropout_hides_its_share_keeps_the_mean_and_follows_from_the_step():
+    size = random_weights(units=100).architecture
+    dropout = Dropout(0.2, size, seed=1, device=CPU.place)
+    masks = dropout.masks(step=7, rows=50)
+    assert masks.unique().tolist() == [0, 1.25] and masks.mean() == pytest.approx(1, abs=0.02)
+    assert not torch.equal(masks, dropout.masks(8, 50)) and torch.equal(masks, dropout.masks(7, 50))
+    assert not torch.equal(masks, Dropout(0.2, size, 2, CPU.place).masks(7, 50))
+
+
+def test_a_mask_hides_a_unit_through_the_whole_window():
+    network, ids = Network(random_weights()), torch.randint(7, (2, 9))
+    plain, plain_state = network(ids)
+    masks = torch.ones(2, 2, 5)
+    masks[1, 0, 3] = 0
+    torch.testing.assert_close(network(ids, None, masks)[0], plain * masks[1, :, None])
+    masks[0, 1] = 0  # the second layer now sees nothing of the first, in that row
+    _, state = network(ids, None, masks)
+    assert torch.equal(state[0], plain_state[0]) and torch.equal(
+        state[:, :, 0], plain_state[:, :, 0]
+    )
+    assert not torch.allclose(state[1, :, 1], plain_state[1, :, 1])
+
+
+def test_a_corpus_kept_as_a_tensor_gives_the_same_batches():
+    ids = corpus_of(PROSE).train.ids
+    on_host = next(TextBatches(ids, 4, 8, 0).starting_at(5))
+    on_device = next(TextBatches(ids, 4, 8, 0, put=CPU.ids).starting_at(5))
+    assert on_device.targets.tolist() == on_host.targets.tolist() and on_device.chars == 32
