@@ -12,7 +12,7 @@ from charrnn.training.hardware import Hardware
 from charrnn.training.rotation import Rotation
 
 BETAS, EPSILON = (0.8, 0.99), 1e-8
-_SMALLEST_BLOCK = 100_000  # weights: fewer are not worth a thread
+_SMALLEST_BLOCK = 60_000  # weights: fewer are not worth a thread
 
 
 @dataclass(frozen=True)

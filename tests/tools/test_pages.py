@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import charrnn
-from charrnn.model.numpy_network import NumpyNetwork
+from charrnn.model import network
 from charrnn.tools.gradient import gradient_reach
 from charrnn.tools.units import notable_units
 from tests.helpers import CELLS, PROSE, cli, random_weights, saved
@@ -60,17 +60,17 @@ def test_the_page_writes_items(visit, list_run):
 @pytest.mark.parametrize("cell", CELLS)
 def test_inspect_shows_the_true_values(visit, cell):
     weights, text = random_weights(cell), "abcfedabc"
-    model, network, state = charrnn.load(saved(weights)), NumpyNetwork(weights), None
+    model, state = charrnn.load(saved(weights)), network.empty_state(weights)
     page = visit(model.inspect("page.html", text))
     for id in weights.vocabulary.encode(text[:4]):
-        _, state, gates = network.advance(int(id), state)
+        _, state, gates = network.read(weights, int(id), state)
 
     page.select_option("#layer", label="2")
     page.fill("#unit", "3")
     page.locator("#text span").nth(2).focus()
     page.keyboard.press("ArrowRight")
     shown = page.locator("#equations td:last-child").all_text_contents()
-    true = [values[3] for values in (*gates[1], *state[1][::-1])]
+    true = [values[3] for values in (*gates[1].values(), *state[1][::-1])]
     assert list(map(float, shown)) == pytest.approx(true, abs=0.02)
     surprise = 3 * model.evaluate(text[:4]).loss - 2 * model.evaluate(text[:3]).loss
     assert page.text_content("#chosen") == f"“f”: surprise {surprise:.2f} nats"
