@@ -49,6 +49,13 @@ class RunFolder:
     def holds_a_model(self) -> bool:
         return os.path.exists(self.best) or os.path.exists(self.last)
 
+    def was_trained_in(self) -> bool:
+        """By its event files, or by a config that lists every setting, as a run's does."""
+        with suppress(OSError):
+            if b"\neval_every: " in (config := self.config.read_bytes()) and b"\nseed: " in config:
+                return True
+        return bool(self.event_files())
+
     def model_file(self) -> Path:
         for path in self.best, self.last:
             if path.is_file():

@@ -26,6 +26,9 @@ _PHRASE, _SHORT_PASSAGE, _LONG_PASSAGE = 36, 200, 1000
 _LEAST_LIKENESS = 0.2  # the share of a passage's shingles that must match its original
 # What is short and recurs more often than this, like a footer, will recur in new text as well.
 _MOST_COPIES = 8
+_LIGHT_EDITING = 0.15  # the share of a draft's shingles that are new
+_MOST_ADDED = 3  # times a passage's length, by all its heavily edited drafts together
+_NEW_TEXT = 30  # characters in a row
 _STRAY_SHARE = 0.01  # any text repeats a phrase here and there
 
 
@@ -79,10 +82,26 @@ def repeats(shingles: Shingles, file_ends: Places) -> Spans:
     distinct_chars = np.count_nonzero(previous < 0) * shingles.spacing
     is_long = found.lengths >= np.clip(distinct_chars / 2, _SHORT_PASSAGE, _LONG_PASSAGE)
     file_sizes = np.diff(file_ends, prepend=0)[file_ends.searchsorted(found.spans[:, 0], "right")]
-    is_file = (found.lengths > 0.7 * file_sizes) & (found.copies <= _MOST_COPIES)
+    is_file = found.lengths > np.where(found.copies > _MOST_COPIES, 0.9, 0.7) * file_sizes
     # Drafts add little to one another. A form that is filled in many times does add up.
-    adds_little = found.novelty * found.copies < _MOST_COPIES
-    return spans.union(found.spans[(is_long | is_file) & adds_little])
+    adds_little = (found.novelty < _LIGHT_EDITING) | (found.novelty * found.copies < _MOST_ADDED)
+    copied = spans.union(found.spans[(is_long | is_file) & adds_little])
+    return spans.without(copied, _new_text(shingles, previous, copied))
+
+
+def _new_text(shingles: Shingles, previous: NDArray[np.int32], copied: Spans) -> Spans:
+    """Within copies, what is more than an edit: a reply amid quotations, a body between footers."""
+    (matches,) = np.nonzero((previous >= 0) & spans.inside(shingles.starts, copied))
+    starts = shingles.starts[matches]
+    # A phrase that a new sentence shares with some other place must not cut it in two.
+    distances = starts - shingles.starts[previous[matches]]
+    heads = np.flatnonzero(np.diff(matches, prepend=-2) > 1)
+    tails = np.append(heads, len(matches))[1:] - 1
+    runs = np.stack([starts[heads], starts[tails] + shingles.lengths[matches[tails]]], axis=1)
+    in_step = np.abs(np.diff(distances[heads], prepend=distances[:1])) < _NEW_TEXT
+    runs = runs[(np.diff(runs)[:, 0] >= _NEW_TEXT) | in_step]
+    gaps = np.stack([runs[:-1, 1], runs[1:, 0]], axis=1)
+    return spans.union(gaps[np.diff(gaps)[:, 0] >= _NEW_TEXT + 4 * (shingles.spacing - 1)])
 
 
 def copies_of(shingles: Shingles, passages: Spans) -> Spans:
@@ -92,14 +111,24 @@ def copies_of(shingles: Shingles, passages: Spans) -> Spans:
     place_of_kind[shingles.kinds[within]] = np.flatnonzero(within)
     originals = np.where(within, -1, place_of_kind[shingles.kinds])
     # Two stock phrases that meet in the same order twice are no copy either.
-    stock = shingles.starts[shingles.counts > _MOST_COPIES]
+    stock = shingles.starts[shingles.counts > _most_copies(shingles)]
     (matches,) = np.nonzero(originals >= 0)
     start, length = shingles.starts[matches], shingles.lengths[matches]
     originals[matches[stock.searchsorted(start - length) < stock.searchsorted(start + length)]] = -1
 
     found = _passages(shingles, originals)
-    is_stray = spans.size(spans.union(found.spans)) < _STRAY_SHARE * spans.size(passages)
-    return spans.union(found.spans[found.lengths >= _SHORT_PASSAGE] if is_stray else found.spans)
+    is_copy = (found.copies <= _MOST_COPIES) | (found.lengths >= _SHORT_PASSAGE / 2)
+    if spans.size(spans.union(found.spans[is_copy])) < _STRAY_SHARE * spans.size(passages):
+        is_copy &= found.lengths >= _SHORT_PASSAGE
+    return spans.union(found.spans[is_copy])
+
+
+def _most_copies(shingles: Shingles) -> float:
+    """Where most of a long text recurs many times, as in many anthologies, that is not stock."""
+    counts = np.bincount(shingles.kinds)
+    counts = counts[counts > 0]
+    is_long = len(counts) * shingles.spacing > 5 * _LONG_PASSAGE
+    return max(_MOST_COPIES, 2 * float(np.quantile(counts, 0.75))) if is_long else _MOST_COPIES
 
 
 def _passages(shingles: Shingles, originals: NDArray[np.int32]) -> _Passages:

@@ -64,6 +64,7 @@ def find(
             sources.append(Source(Path(name), shorten(name)))
         else:
             raise InputError(f"{name} is not a plain file. Pipe it in, and give - as DATA.")
+    sources = list(dict.fromkeys(sources))  # a folder and its subfolder list some files twice
     _check_size(sources)
     return sources
 

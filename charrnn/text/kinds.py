@@ -17,13 +17,17 @@ _FORMATS: dict[Format, tuple[str, ...]] = {
 }
 _DOCUMENT_SIGNATURES = b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0"
 _SECRET_NAMES = (
-    *("env", "*.env", "*.env[._~-]*", "env.local", "env.prod*", "*.envrc", "*netrc", "*htpasswd"),
+    *("env", "*.env", "*.env[._~-]*", "*.envrc", "*netrc", "*htpasswd"),
+    *("env.local", "env.dev*", "env.test", "env.stag*", "env.prod*"),
     *("*.key", "*.tfvars", "*.tfstate*", "credentials", "credentials.json", "client_secret*.json"),
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
 )
 # A key's first line and the start of its body: code and prose may well mention the line alone.
 _PRIVATE_KEYS = [
-    re.compile(rb"BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-{4,5}(\s|\\[rn])*[A-Za-z0-9+/]"),
+    re.compile(
+        rb"BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-{4,5}(?:\\[rn]|\W){0,60}+"  # quotes, comment marks
+        rb"(?:[A-Za-z0-9+/]{16}|[A-Za-z0-9+/=]+(?:\r|\n|\\[rn]|-Type:|: \S))"
+    ),
     re.compile(rb"PuTTY-User-Key-File-\d: "),
     re.compile(rb"AGE-SECRET-KEY-1[A-Z0-9]{20}"),
 ]
@@ -34,7 +38,7 @@ def format_of(source: Source) -> Format:
 
 
 def opens_like_json(text: str) -> bool:
-    return text.lstrip().startswith(("[", "{"))
+    return re.match(r'\s*(\{\s*["}]|\[\s*([]["{\d]|null))', text) is not None
 
 
 def is_document(head: bytes) -> bool:

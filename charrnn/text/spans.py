@@ -24,6 +24,12 @@ def union(*spans: Spans) -> Spans:
     return np.stack([starts[np.append(True, apart)], ends[np.append(apart, True)]], axis=1)
 
 
+def without(spans: Spans, holes: Spans) -> Spans:
+    edges = np.unique(np.concatenate([spans, holes]))
+    pieces = np.stack([edges[:-1], edges[1:]], axis=1)
+    return union(pieces[inside(edges[:-1], spans) & ~inside(edges[:-1], holes)])
+
+
 def size(spans: Spans) -> int:
     return int(np.diff(spans).sum())
 

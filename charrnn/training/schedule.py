@@ -23,6 +23,8 @@ class Position:
     validated_step: int = 0
     skipped_steps: int = 0
     bad_steps: int = 0  # in a row, in which the loss was far worse than guessing
+    first_probe_loss: float | None = None  # these two set the bar for healthy weights
+    best_probe_loss: float | None = None
     best_loss: float | None = None
     stale_validations: int = 0
     finished: bool = False

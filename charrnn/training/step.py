@@ -18,15 +18,19 @@ from charrnn.training.optimizer import AdamW
 from charrnn.training.recipe import Recipe
 from charrnn.training.totals import Totals
 
+Result = tuple[Tensor, Tensor, Tensor]
+
 
 class Trainer:
     def step(self, batch: Batch, step: int, lr: float) -> None:
         """Each shard of the batch gets a thread. Their gradients add up to the whole batch's."""
         shards = self.lanes.shard(batch, step)
-        gradients, losses, states = zip(*self.workers.map(self.run_shard, shards), strict=True)
+        gradients, losses, states = zip(*self._forward_backward_on(shards), strict=True)
         self.lanes.carry(states)
 
-        gradient = self.world.sum(self.workers.sum(gradients, out=self.optimizer.gradient))
+        gradient = self.optimizer.gradient  # the vector that the optimiser reads
+        self.workers.sum(gradients, out=gradient)
+        self.world.sum(gradient)  # over the processes, if there are several
         self.scaler.unscale(gradient)
         norm = clip_by_norm(gradient, self.max_norm)
         finite = norm.isfinite()
@@ -36,7 +40,7 @@ class Trainer:
         self.scaler.update(finite)
         self.totals.add(self.world.sum(torch.stack(losses).sum()), batch.chars, norm, finite)
 
-    def forward_backward(self, shard: Shard) -> tuple[Tensor, Tensor, Tensor]:
+    def forward_backward(self, shard: Shard) -> Result:
         """The gradient as one vector, the summed loss, and the state after the window."""
         with self.device.autocast():
             features, state = self.network(shard.inputs, shard.state, shard.dropout)
@@ -69,7 +73,12 @@ class Trainer:
         self.scaler = LossScaler(self.device)
         self.totals = Totals(self.device.place)
         replays = self.device.is_cuda and self.world.size == 1
-        self.run_shard = CudaGraphs(self.forward_backward) if replays else self.forward_backward
+        self.graphs = CudaGraphs() if replays else None
+
+    def _forward_backward_on(self, shards: list[Shard]) -> list[Result]:
+        if self.graphs:
+            return [self.graphs(self.forward_backward, shard) for shard in shards]
+        return self.workers.map(self.forward_backward, shards)
 
     def snapshot(self) -> dict[str, Floats]:
         """All that resuming needs beside the averaged weights, however the work is shared out."""

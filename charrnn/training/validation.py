@@ -9,16 +9,22 @@ from charrnn.model.torch_network import Network
 from charrnn.text.corpus import Corpus
 from charrnn.text.tape import Sequences
 from charrnn.training.hardware import Hardware
+from charrnn.training.schedule import Position
 from charrnn.training.torch_engine import TorchEngine
 
 _FEWEST_LANES = 4  # in a shard
 _PROBE_ROWS, _PROBE_LENGTH = 8, 64
-_MARGIN, _WORST_START = 0.5, 30  # nats
+_MARGIN, _COLLAPSE, _WORST_START = 0.5, 1.5, 30  # nats
 
 
 class Validator:
     def __init__(
-        self, corpus: Corpus, trained: Network, average: Network, hardware: Hardware
+        self,
+        corpus: Corpus,
+        trained: Network,
+        average: Network,
+        position: Position,
+        hardware: Hardware,
     ) -> None:
         device, self._workers, self._world = hardware
         self.chars, self._vocab_size = corpus.val.chars, len(corpus.vocabulary)
@@ -29,9 +35,10 @@ class Validator:
             lanes.select(rows) for rows in self._world.my_shards(len(lanes.rows), count)
         ]
         self._probe = cut_into_lanes(_excerpts(corpus.train, corpus.vocabulary.items))
-        # A model to fine-tune may well start out worse than guessing.
-        start = self._probe_loss(self._average)
-        self._bar = max(math.log(self._vocab_size), start if start < _WORST_START else 0) + _MARGIN
+        self._position = position
+        if position.first_probe_loss is None:  # a model to fine-tune may start worse than guessing
+            start = self._probe_loss(self._average)
+            position.first_probe_loss = start if start < _WORST_START else 0.0
 
     def validate(self) -> Score:
         """The averaged weights' score."""
@@ -41,11 +48,17 @@ class Validator:
         return Score.of(np.sum(self._world.gather(sum(parts, np.zeros(4))), axis=0))
 
     def weights_are_healthy(self) -> bool:
-        """Whether they beat guessing on some training text. The last step may have ruined them."""
-        engines = self._trained, self._average
-        return self._world.from_leader(
-            lambda: all(self._probe_loss(engine) <= self._bar for engine in engines)
+        """Try them on some training text, since the very last step may have ruined them."""
+        position = self._position
+        trained, average = self._world.from_leader(
+            lambda: (self._probe_loss(self._trained), self._probe_loss(self._average))
         )
+        bar = max(math.log(self._vocab_size), position.first_probe_loss or 0) + _MARGIN
+        best = math.inf if position.best_probe_loss is None else position.best_probe_loss
+        healthy = trained <= bar and average <= min(bar, best + _COLLAPSE)
+        if healthy:
+            position.best_probe_loss = min(best, average)
+        return healthy
 
     def _probe_loss(self, engine: TorchEngine) -> float:
         return Score.of(score(engine, self._probe, self._vocab_size).sum(axis=0)).loss

@@ -46,7 +46,7 @@ def test_a_folder_is_read_in_order_and_what_is_skipped_is_named():
     assert names == ["z.PY", "b.txt", "mine.txt"]
     assert "0.png" in binary and binary.endswith("7.png and 2 more.")
     assert ".env" in hidden and ".git" in hidden and runs.endswith("run.")
-    assert found("d", include="*.py")[0] == ["z.PY"]
+    assert found("d", "d/a")[0] == names and found("d", include="*.py")[0] == ["z.PY"]
     with pytest.raises(charrnn.InputError, match="match --include"):
         found("d", include=["*.c"])
 
@@ -61,13 +61,15 @@ SECRETS = {
     "backup.txt": made_up_key("PGP PRIVATE KEY BLOCK", "\n\n").encode("utf-16"),
     "account.json": json.dumps({"private_key": made_up_key("RSA PRIVATE KEY")}).encode(),
     "old.gz": gzip.compress(made_up_key("EC PRIVATE KEY").encode()),
+    "keys.js": made_up_key("PRIVATE KEY", "\\n' +\n  '").encode(),
+    "reply.eml": made_up_key("PRIVATE KEY", "\n> ").encode(),
     "login.ppk": b"PuTTY-User-Key-File-3: ssh-ed25519",
     **dict.fromkeys(["prod.env", "Prod.ENV.bak", "master.key", "secrets.yaml"], b"KEY=made-up"),
 }
 
 
 def test_keys_and_secrets_in_a_folder_are_skipped_unless_they_are_named():
-    mention = b'HEADER = "-----BEGIN PRIVATE KEY-----"'
+    mention = b'HEADER = "-----BEGIN PRIVATE KEY-----"\nand then the body follows'
     make({f"d/{name}": data for name, data in SECRETS.items()} | {"d/environment.py": mention})
     for settings in {}, {"include": "*"}:
         names, (note,) = found("d", **settings)

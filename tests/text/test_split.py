@@ -62,16 +62,28 @@ CHAPTERS = ["".join(lines(300)[start : start + 30]) for start in range(0, 300, 3
         [TEXT, *CHAPTERS],
         [TEXT, textwrap.fill(TEXT, 40).upper()],
         [*(TEXT[: TEXT.index("\n", end) + 1] for end in (12_000, 14_000)), TEXT],
-        drafts(TEXT, 4, 0.1),
-        drafts(TEXT, 12, 0.02),
+        drafts(TEXT, 12, 0.005),
     ],
-    ids=["twice", "12 times", "copied", "chapters", "rewrapped", "growing", "edited", "many"],
+    ids=["twice", "12 times", "copied", "chapters", "rewrapped", "growing", "edited"],
 )
 def test_copies_give_the_split_of_one(texts):
     cut = len(TEXT) * 9 // 10
     train, val = split(folder(texts))
     assert len(train) == pytest.approx(cut, abs=100) and len(val) == pytest.approx(cut / 9, abs=20)
     assert TEXT[:12_000] in train and TEXT[cut + 100 :] in val
+
+
+def test_heavily_edited_drafts_keep_little_more_than_one():
+    train, val = split(folder(drafts(TEXT, 4, 0.1)))
+    assert len(train) + len(val) < 1.4 * len(TEXT)
+    assert np.mean([val[start : start + 30] in train for start in range(0, len(val), 9)]) < 0.05
+
+
+@pytest.mark.parametrize("count", [8, 50])
+def test_new_text_amid_copies_is_kept(count):
+    bodies = lines(count, seed=5)
+    train, val = split(folder(TEXT[:1300] + "\n" + body + TEXT[5000:5600] for body in bodies))
+    assert sum(body[12:-12] in train + val for body in bodies) >= count - 1  # the split may cut one
 
 
 @pytest.mark.parametrize(
@@ -81,13 +93,20 @@ def test_copies_give_the_split_of_one(texts):
         random.Random(0).sample(lines(300) * 2, 600),
         ["".join(random.Random(0).sample(lines(300) * 2, 600))],
         ["".join(lines(300)[-4:]) + TEXT],
+        random.Random(0).sample(lines(300) * 10, 3000),
     ],
-    ids=["chapters first", "small files", "lines", "one quotation"],
+    ids=["chapters first", "small files", "lines", "one quotation", "ten of each"],
 )
 def test_no_line_is_on_both_sides(texts):
     train, val = split(folder(texts))
     assert len(val) > 0.09 * len(TEXT) and len(train) > 0.8 * len(TEXT)
     assert not set(val.splitlines(keepends=True)) & set(train.splitlines(True)) & set(lines(300))
+
+
+def test_many_anthologies_of_the_same_pieces_do_not_leak():
+    pieces = ["".join(lines(8, seed)) for seed in range(60)]
+    train, val = split(folder("".join(random.Random(n).sample(pieces, 50)) for n in range(12)))
+    assert np.mean([line in train for line in val.splitlines()]) < 0.1 and len(train) > 10_000
 
 
 def test_a_text_given_twice_trains_the_model_of_one_copy():
@@ -175,6 +194,12 @@ def test_a_gutenberg_book_is_read_between_its_markers(title, prose_run):
     assert "".join(split(data)) == TEXT and "Gutenberg" in corpus_of(data).notes[0]
     model = charrnn.load(prose_run)
     assert model.evaluate(files=data) == model.evaluate(TEXT)
+
+
+def test_a_mention_of_a_marker_or_a_book_with_no_licence_costs_no_text():
+    marker = "*** END OF THE PROJECT GUTENBERG EBOOK X ***\n"
+    assert "".join(unwrapped([f"Cut at {marker}{TEXT}"], list)) == f"Cut at {marker}{TEXT}"
+    assert "".join(unwrapped([f"a\n{marker}{TEXT * 3}"], list)) == f"a\n{TEXT * 3}"
 
 
 @pytest.mark.parametrize("chunk", [1000, 70_001, 10**7])

@@ -58,13 +58,19 @@ def test_a_table_however_saved_gives_the_same_items(text):
         ['"Go," she said', '"Never', "end"],
         ['"Never', "mind", 'she said."', "end"],
         ['"Never', "end"],
+        ['"Never\n', 'mind"', "end"],
         ['"Yes"', 'a 5" nail'],
     ],
 )
 def test_quotes_are_text_where_the_cells_were_simply_joined(separator, plain_rows, cells):
     cells = ["plain"] * plain_rows + cells
     text = "".join(f"{id}{separator}{cell}\n" for id, cell in [("id", "line"), *enumerate(cells)])
-    assert read("a.tsv", text, field="line") == cells
+    assert read("a.tsv", text, field="line") == list(map(str.strip, cells))
+
+
+def test_the_header_is_not_taken_for_a_row_or_for_json():
+    assert read("a.csv", "id,text,\n1,a,\n2,text,note\n", field="text") == ["a", "text"]
+    assert read("a.txt", "[id]\ttext\n1\ta\n", field="text") == ["a"]
 
 
 def test_a_delimiter_settles_it():
@@ -109,6 +115,8 @@ def test_json_however_laid_out_gives_the_same_items(name, text):
         ("a.csv", 'a,b\nx,y\n"x,y\nz,w\n', "a", "line 4"),
         ("a.csv", ",name\n0,Emma\n1,Ava\n", None, "--field: name$"),
         ("a.csv", "", "a", "is empty"),
+        ("a.csv", "My names\nname\nann\n", "name", "If line 2 is the header"),
+        ("a.tsv", 'a\tb\n1\t"Go," he said\n2\t"two\nlines"\n', "b", "line 2"),
         ("a.csv", "a;b\nx,y,z;w\n", None, "--field: a, b$"),
         ("a.csv", "a,b\nx,y\n", ["a", "c"], "no column 'c'"),
         ("a.json", '[{"a": "x"}]', ["a", "c"], "no column 'c'"),

@@ -69,7 +69,7 @@ def test_a_replayed_step_is_the_step(cell, data):
     for replays in True, False:
         trainer = trainer_of(**data, **SMALL | {"seq_len": 4}, cell=cell, device=GPU, dropout=0.2)
         if not replays:
-            trainer.run_shard = trainer.forward_backward
+            trainer.graphs = None
         take_steps(trainer, 40)
         results.append(trainer.snapshot())
     torch.testing.assert_close(*results, rtol=0, atol=0)
@@ -93,7 +93,9 @@ def test_a_stopped_run_resumes_exactly(data):
 
 @cuda_only
 def test_running_out_of_gpu_memory_names_the_setting():
-    torch.cuda.set_per_process_memory_fraction(0.002)
+    torch.cuda.empty_cache()
+    room = torch.cuda.memory_reserved() + 2**28
+    torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
     try:
         with pytest.raises(charrnn.CharRNNError, match="--batch-size"):
             charrnn.train("python", device="cuda", hidden_size=1024, batch_size=512, seq_len=128)

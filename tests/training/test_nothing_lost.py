@@ -145,6 +145,22 @@ def test_a_users_file_with_a_name_of_ours_is_not_deleted(prose_run, name, has_a_
     assert Path("run", name).read_text() == "mine"
 
 
+@pytest.mark.parametrize("again", [{"resume": True}, {"overwrite": True}])
+def test_a_model_copied_among_a_users_files_does_not_make_them_a_runs(prose_run, again):
+    os.mkdir("mine")
+    shutil.copy(prose_run / "last.safetensors", "mine")
+    Path("mine/config.yaml").write_text("port: 80")
+    with pytest.raises(charrnn.InputError, match=r"config\.yaml is in the way"):
+        charrnn.train(PROSE, out="mine", steps=201, **again)
+
+
+def test_clearing_tensorboards_folder_does_not_end_the_run():
+    def clear(_):
+        shutil.rmtree("run/tensorboard")
+
+    assert charrnn.train(PROSE, out="run", steps=30, progress=clear, **TINY).steps == 30
+
+
 @posix_only
 @pytest.mark.parametrize("again", [{"resume": True}, {"overwrite": True, "data": PROSE, **TINY}])
 def test_private_files_stay_private(prose_run, again):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
-# The title between the stars may go on for a few lines.
+# A marker starts its line. The title between the stars may go on for a few lines.
 _MARKER = re.compile(
-    r"\*\*\* ?(?:(?P<start>START)|END) OF TH(?:E|IS) [\w ]{0,20}PROJECT GUTENBERG"
+    r"\*\*\*(?<![^\n]\*\*\*) ?(?:(?P<start>START)|END) OF TH(?:E|IS) [\w ]{0,20}PROJECT GUTENBERG"
     r"(?:[^*\n]*(?:\n[^*\n]+){0,3}\*\*\*)?.*\n?",
     re.IGNORECASE,
 )
@@ -38,4 +38,6 @@ def _licence_length(text: str) -> int:
     next_book = _MARKER.search(text, endpos=_LONGEST_LICENCE)
     reach = next_book.start() if next_book else _LONGEST_LICENCE
     last_words = _LAST_WORDS.search(text, endpos=reach)
-    return last_words.end() if last_words else reach
+    if last_words:
+        return last_words.end()
+    return reach if next_book or len(text) < reach else 0  # so much more is no licence

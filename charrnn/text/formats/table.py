@@ -8,7 +8,7 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, tee
+from itertools import islice, pairwise, tee
 from typing import Any
 
 from charrnn import limits
@@ -73,15 +73,27 @@ def _choose_header(
     tables = [_possible_headers(head, delimiter) for delimiter in delimiters]
     named = [[h for h in headers if fields and has(h.cells, fields[0])] for headers in tables]
     if any(named):
-        header = _likeliest([max(each, key=lambda h: _width(h.cells)) for each in named if each])
+        header = _likeliest([_true_header(headers) for headers in named if headers])
     elif any(tables):
         header = _likeliest([_first_wide(headers) for headers in tables if headers])
     else:
         raise no_such_field(source, fields, [])
     missing = [field for field in fields if not has(header.cells, field)]
     if missing or not fields:
-        raise no_such_field(source, missing, header.cells)
+        error = no_such_field(source, missing, header.cells)
+        for line, row in enumerate(_reader(head[:5], header.delimiter, strict=False), 1):
+            if line > header.line and missing and has(row, missing[0]):
+                advice = f"If line {line} is the header, put an empty line above it."
+                raise InputError(f"{error}\n{advice}")
+        raise error
     return header
+
+
+def _true_header(named: list[_Header]) -> _Header:
+    """The field's name may also be a word in a narrow title above, or in a row below."""
+    widest = max(named, key=lambda header: _width(header.cells))
+    as_wide = (h for h in named if _width(h.cells) > 1 and len(h.cells) >= len(widest.cells))
+    return next(as_wide, widest)
 
 
 def _possible_headers(head: list[str], delimiter: str) -> list[_Header]:
@@ -131,9 +143,11 @@ def _quotes_are_text(source: Source, encoding: str | None, header: _Header) -> b
     if not any(b'"' in chunk for chunk in source.chunks()):
         return False
 
-    def is_whole_row(line: str) -> bool:
-        cells = line.split(header.delimiter)
-        return len(cells) == len(header.cells) > 1 and bool(cells[0].strip())
+    def are_whole_rows(lines: list[str]) -> bool:
+        rows = [line.split(header.delimiter) for line in lines if line.strip()]
+        starts = {row[0].isdigit() if row[0].strip() else None for row in rows}
+        fit = all(len(row) == len(header.cells) > 1 for row in rows)
+        return fit and len(starts) == 1 and None not in starts
 
     lines, same_lines = tee(islice(_lines(source, encoding), header.line, None))
     reader, lines_read = _reader(lines, header.delimiter), 0
@@ -146,12 +160,14 @@ def _quotes_are_text(source: Source, encoding: str | None, header: _Header) -> b
                 continue
             doubled = [cell.replace('"', '""') in text for cell in row if '"' in cell]
             spans = len(written) > 1 or any(header.delimiter in cell for cell in row)
-            if any(doubled) or (spans and not all(map(is_whole_row, written))):
+            if any(doubled) or (spans and not are_whole_rows(written)):
                 return False  # only a program that quotes would have written this
             stray_quote |= bool(doubled)
             swallowed_rows |= spans
-    except csv.Error:
-        return True
+    except csv.Error:  # but a quote that runs on into a part of a row was meant as quoting
+        rest = pairwise(line for line in same_lines if line.strip())
+        runs_on = (a.count('"') % 2 and header.delimiter not in b for a, b in rest)
+        return len(header.cells) == 1 or not any(runs_on)
     return stray_quote or (swallowed_rows and not _has_mixed_line_ends(source))
 
 

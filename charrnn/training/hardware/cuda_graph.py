@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+Function = Callable[[Any], tuple[Tensor, ...]]
+
 
 class CudaGraphs:
     """Records the kernels that a function launches, once for each shape, and then replays them.
@@ -15,16 +17,17 @@ class CudaGraphs:
     no random numbers, and read no tensor on the host.
     """
 
-    def __init__(self, function: Callable[[Any], tuple[Tensor, ...]]) -> None:
-        self._function, self._stream = function, torch.cuda.Stream()
+    def __init__(self) -> None:
+        self._stream = torch.cuda.Stream()
         self._memory = torch.cuda.graph_pool_handle()  # one graph runs at a time, so all share it
         self._recordings: dict[object, tuple[torch.cuda.CUDAGraph, Any, list[Tensor]]] = {}
         self._outputs: dict[object, Tensor] = {}  # shared too, or each would hold a whole gradient
 
-    def __call__(self, inputs: Any) -> Any:
+    def __call__(self, function: Function, inputs: Any) -> Any:
+        """The function is not kept: in a cycle, graphs could be freed amid another's capture."""
         shapes = tuple(None if tensor is None else tensor.shape for tensor in inputs)
         if shapes not in self._recordings:
-            self._recordings[shapes] = self._record(inputs)
+            self._recordings[shapes] = self._record(function, inputs)
         graph, slots, outputs = self._recordings[shapes]
         for slot, tensor in zip(slots, inputs, strict=True):
             if tensor is not None:
@@ -32,17 +35,19 @@ class CudaGraphs:
         graph.replay()
         return tuple(outputs)
 
-    def _record(self, inputs: Any) -> tuple[torch.cuda.CUDAGraph, Any, list[Tensor]]:
+    def _record(
+        self, function: Function, inputs: Any
+    ) -> tuple[torch.cuda.CUDAGraph, Any, list[Tensor]]:
         slots = inputs._make(None if tensor is None else tensor.clone() for tensor in inputs)
         # A first run lets the libraries set themselves up off the record.
         self._stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self._stream):
-            results = self._function(slots)
+            results = function(slots)
         torch.cuda.current_stream().wait_stream(self._stream)
         outputs = [self._outputs.setdefault((i, r.shape), r) for i, r in enumerate(results)]
 
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, self._memory, self._stream, "thread_local"):
-            for output, result in zip(outputs, self._function(slots), strict=True):
+            for output, result in zip(outputs, function(slots), strict=True):
                 output.copy_(result)
         return graph, slots, outputs

@@ -118,6 +118,8 @@ def _why_cuda_fails(device: torch.device) -> str:
             output, _ = torch.nn.LSTM(8, 8).to(device)(torch.ones(1, 1, 8, device=device))
             output.sum().item()
     except Exception as error:  # the driver, torch and cuDNN each have errors of their own
+        if "out of memory" in str(error):
+            return f"Other programs have taken the memory of {device}."
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         return (
             f"The installed torch ({torch.__version__}) cannot run on {device}: {cause}. "

@@ -139,15 +139,14 @@ class Checkpointer:
             weights, self._settings, self._position, self._corpus.fingerprint, arrays, self._release
         )
         self.save_best(replace(weights, val_loss=None))  # until one validates, the last is best
-        if self._world.is_leader and self._saved_step is None:
-            self._move_in(checkpoint)
-        elif self._world.is_leader:
-            self._metrics.sync()
-            checkpoint.write(self._folder)
+        self._world.from_leader(lambda: self._write(checkpoint))
         self._saved_step, self._tried_at = self._position.step, self._position.seconds
 
-    def _move_in(self, checkpoint: Checkpoint) -> None:
-        """A run's first files replace those of any earlier run all together, or not at all."""
+    def _write(self, checkpoint: Checkpoint) -> None:
+        if self._saved_step is not None:
+            self._metrics.sync()
+            return checkpoint.write(self._folder)
+        # A run's first files replace those of any earlier run all together, or not at all.
         with self._folder.replacement() as new:
             checkpoint.write(new)
             write_model(new.best, self.best or checkpoint.weights)

@@ -8,6 +8,7 @@ from pathlib import Path
 from charrnn import printable
 from charrnn.config import Settings
 from charrnn.errors import InputError, ModelFileError
+from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
 from charrnn.text import catalogue
 from charrnn.text.finding import shorten
@@ -29,6 +30,8 @@ def start_or_resume(given: Settings, locks: ExitStack | None) -> tuple[Settings,
         if locks:
             locks.enter_context(folder.locked())
         checkpoint = Checkpoint.read(folder)
+        if not folder.was_trained_in():
+            _refuse([p for p in (folder.config, folder.metrics, folder.samples) if p.exists()])
         return merged_settings(checkpoint, given.updated({"out": folder.path})), checkpoint
     if given.resume and not given.data:
         where = f"in {folder.path}" if folder else "under runs/"
@@ -63,11 +66,7 @@ def _check_free(folder: RunFolder, settings: Settings) -> None:
     for name in filter(None, [*settings.data, settings.val, settings.init_from]):
         if Path(name).resolve() in taken:
             raise InputError(f"This run would both read and overwrite {name}. Give another --out.")
-    for path in _strangers(folder):
-        raise InputError(
-            f"{path} is in the way. No run there wrote it, so it may be your own.\n"
-            "Move it, or give another --out."
-        )
+    _refuse(_strangers(folder))
     if folder.holds_a_model() and not settings.overwrite:
         resume = "--resume to go on with it, " * folder.last.exists()
         raise InputError(
@@ -76,11 +75,21 @@ def _check_free(folder: RunFolder, settings: Settings) -> None:
         )
 
 
+def _refuse(strangers: list[Path]) -> None:
+    if strangers:
+        raise InputError(
+            f"{strangers[0]} is in the way. No run there wrote it, so it may be your own.\n"
+            "Move it, or give another --out."
+        )
+
+
 def _strangers(folder: RunFolder) -> list[Path]:
     """Files with names that a run uses, which no run in this folder can have written."""
     present = [path for path in folder.own_files if os.path.lexists(path)]
     if not folder.holds_a_model():
         return present
+    if not folder.was_trained_in():  # the models were copied here, and may not even be charrnn's
+        return [path for path in present if not _is_a_model(path)]
     try:
         checkpoint = Checkpoint.read(folder)
     except ModelFileError:
@@ -91,6 +100,12 @@ def _strangers(folder: RunFolder) -> list[Path]:
     if not checkpoint.weights.vocabulary.items:
         unused.append(folder.seen)
     return [path for path in present if path in unused]
+
+
+def _is_a_model(path: Path) -> bool:
+    with suppress(ModelFileError):
+        return bool(read_model(path))
+    return False
 
 
 def _name(data: str) -> str:

@@ -71,9 +71,11 @@ class MetricsLog:
                 os.fsync(file.fileno())
 
     def _append_events(self, events: list[Event]) -> None:
-        with writing(self._events), self._events.open("ab") as file:
-            for event in events:
-                RecordWriter(file).write(event.SerializeToString())
+        with writing(self._events):
+            self._events.parent.mkdir(exist_ok=True)  # people clear TensorBoard's folder mid-run
+            with self._events.open("ab") as file:
+                for event in events:
+                    RecordWriter(file).write(event.SerializeToString())
 
 
 def _read(path: Path) -> list[Progress]:

@@ -107,7 +107,7 @@ def train(
         loop = Loop(
             trainer=trainer,
             smoother=Smoother(corpus, recipe.smoothing, steps_per_epoch),
-            validator=Validator(corpus, trainer.network, trainer.ema.network, hardware),
+            validator=Validator(corpus, trainer.network, trainer.ema.network, position, hardware),
             checkpointer=checkpointer,
             reporter=Reporter(position, recipe.seed, metrics, console, callback, world.is_leader),
             clock=Clock(position, started, corpus, device.is_cpu, world),
@@ -161,5 +161,5 @@ def _check_data(corpus: Corpus, settings: Settings, world: World) -> None:
 
 def _result(folder: RunFolder, position: Position, best: Weights | None, settings: Settings) -> Run:
     speed = position.chars / position.seconds if position.seconds else 0.0
-    val_loss = best.val_loss if best else position.best_loss
+    val_loss = best.val_loss if best and best.val_loss is not None else position.best_loss
     return Run(folder.path, position.step, position.seconds, speed, val_loss, settings)
