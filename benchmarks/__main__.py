@@ -4,15 +4,17 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import gpu, quality, robustness, sizes, speed
+from benchmarks import gpu, peers, quality, robustness, sizes, speed
 from benchmarks.bench import Bench
+from charrnn.cli.allocator import keep_freed_memory
 
 TEXTS = ["tinyshakespeare", "warpeace", "idiot", "pride", "python"]
 SECTIONS = {
     section.__name__: section
     for section in [
-        *(quality.classic, quality.targets, quality.budgets, quality.rotation, quality.memory),
-        *(speed.step, speed.busy, speed.sampling, speed.commands, speed.features),
+        *(peers.peers, peers.items, peers.defaults, quality.targets, quality.long),
+        *(quality.recital, quality.budgets, quality.rotation, quality.memory),
+        *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         *(sizes.sizes, robustness.scale, robustness.kills),
     ]
 }
@@ -21,11 +23,13 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default all")
 parser.add_argument("--corpora", type=Path, help="a folder of corpora; the catalogue's are fetched")
 parser.add_argument("--seeds", type=int, default=3, help="figures are medians over these")
-parser.add_argument("--baseline-seeds", type=int, default=3, help="for the classic recipe")
+parser.add_argument("--baseline-seeds", type=int, default=3, help="for the peers that train")
 parser.add_argument("--plot", type=Path, default="loss-against-time.svg", help="the chart to draw")
-parser.add_argument("--texts", nargs="+", default=TEXTS, help="for the classic section")
+parser.add_argument("--texts", nargs="+", default=TEXTS, help="to set against the peers")
+parser.add_argument("--previous", type=Path, help="a checkout of an earlier release, as a peer")
 parser.add_argument("--gpu", action="store_true", help="run the GPU tests and benchmarks instead")
 options = parser.parse_args()
+keep_freed_memory()  # as the command does; the baselines gain as much
 if unknown := set(options.sections) - SECTIONS.keys():
     parser.error(f"no such section: {', '.join(unknown)}")
 
@@ -37,6 +41,7 @@ with tempfile.TemporaryDirectory() as scratch:
         options.baseline_seeds,
         options.texts,
         options.plot,
+        options.previous and options.previous.resolve(),
     )
     print("| measure | charrnn | baseline | target | met |\n| --- | --- | --- | --- | --- |")
     for section in [gpu.gpu] if options.gpu else map(SECTIONS.get, options.sections or SECTIONS):

@@ -14,7 +14,7 @@ from typing import Any
 
 from charrnn.text import catalogue
 
-CHARRNN = [sys.executable, "-m", "charrnn"]
+CHARRNN = [sys.executable, "-P", "-m", "charrnn"]
 BASELINE = [sys.executable, str(Path(__file__).with_name("baselines.py"))]
 AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
@@ -31,6 +31,7 @@ class Bench:
     baseline_seeds: int
     texts: list[str]
     plot: Path
+    previous: Path | None  # a checkout of an earlier release
 
     def corpus(self, name: str) -> str | None:
         """None, with a row that says so, for one that is neither at hand nor in the catalogue."""
@@ -40,13 +41,16 @@ class Bench:
             return name if name == catalogue.BUILT_IN else str(catalogue.files(name)[0])
         return row(name, "skipped: not in --corpora")
 
+    def release(self, previous: bool) -> dict[str, str]:
+        return {"PYTHONPATH": str(self.previous)} if previous else {}
+
     def folder(self) -> str:
         return tempfile.mkdtemp(dir=self.scratch)
 
-    def train(self, *flags: object, device: str = "cpu") -> dict[str, Any]:
+    def train(self, *flags: object, device: str = "cpu", previous: bool = False) -> dict[str, Any]:
         """What `train --json` prints, and `wall`, the whole command's seconds."""
         usual = "--out", self.folder(), "--device", device, "--quiet", "--json"
-        printed, wall = run(*CHARRNN, "train", *flags, *usual)
+        printed, wall = run(*CHARRNN, "train", *flags, *usual, env=self.release(previous))
         return json.loads(printed) | {"wall": wall}
 
     def train_seeds(self, *flags: object, **options: Any) -> list[dict[str, Any]]:

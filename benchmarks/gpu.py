@@ -26,4 +26,4 @@ def gpu(bench: Bench) -> None:
     runs = bench.train_seeds(data, "--time", 10, device="auto")
     loss = median(cold_window_loss(data, run) for run in runs)
     measure = "tinyshakespeare, 10 s, `eval --window 256`"
-    row(measure, f"{loss:.4f}", "nanoGPT 1.4697", "lower", loss < 1.4697)
+    row(measure, f"{loss:.4f}", "nanoGPT 1.4697", "1.35", loss <= 1.35)

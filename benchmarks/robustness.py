@@ -6,26 +6,27 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
-from unittest.mock import patch
 
-from charrnn.training.keeper import Keeper
+import numpy as np
 
 import charrnn
-from benchmarks.bench import CHARRNN, Bench, metrics, row, seconds
+from benchmarks.bench import CHARRNN, Bench, metrics, row
 from charrnn.store.model_file import read_model
 
-_KILLS, _KILLS_PER_RUN = 200, 10
+_KILLS_PER_RUN = 8
 
 
 def scale(bench: Bench) -> None:
     small = Path(bench.corpus("tinyshakespeare"))
     base_seconds, base_bytes = _one_step(bench, small)
+    rng = np.random.default_rng(0)
     for megabytes in 200, 2000:
-        large, text = bench.scratch / "large.txt", small.read_bytes()
+        large, words = bench.scratch / "large.txt", np.array(small.read_bytes().split(b" "), object)
         with large.open("wb") as file:
             while file.tell() < megabytes * 1e6:
-                file.write(text)
+                file.write(b" ".join(rng.permutation(words)))  # copies would be left out
         took, peak = _one_step(bench, large)
         growth, usual = (peak - base_bytes) / large.stat().st_size, megabytes == 200
         measure = f"`--steps 1` on {megabytes:,} MB"
@@ -48,38 +49,57 @@ def _one_step(bench: Bench, data: Path) -> tuple[float, int]:
 
 
 def kills(bench: Bench) -> None:
-    data = bench.scratch / "kills.txt"
-    data.write_text(Path(bench.corpus("tinyshakespeare")).read_text()[:20_000])
-    flags = "--steps 400 --hidden-size 32 --dropout 0.1 --threads 1 --device cpu --eval-every 5"
-    command = [*CHARRNN, "train", data, *flags.split(), "--resume", "--quiet", "--out"]
-    subprocess.check_call([*command, unbroken := bench.folder()])
+    """Every size and kind of data, killed again and again, and resumed with any threads."""
+    text = Path(bench.corpus("pride")).read_text("utf-8")[1000:9000]
+    rng = random.Random(0)
+    alphabet = [chr(0x4E00 + code) for code in range(2500)]
+    kinds = {
+        "text": (text, []),
+        "items": ("\n".join(text.split()), ["--lines"]),
+        "large alphabet": ("".join(rng.choices(alphabet, k=8000)), []),
+    }
+    for kind, (content, _) in kinds.items():
+        (bench.scratch / kind).write_text(content, "utf-8")
 
-    def ordeal(seed: int) -> tuple[int, bool, bool]:
+    def ordeal(case: tuple[str, int]) -> tuple[int, bool, bool]:
         """Saving at every step makes many kills land in the middle of a write."""
-        rng, out, mid_write = random.Random(seed), Path(bench.folder()), 0
+        (kind, units), rng, mid_write = case, random.Random(str(case)), 0
+        flags = f"--hidden-size {units} --steps 130 --batch-size 16 --seq-len 8 --shards 2"
+        flags += " --dropout 0.1 --device cpu --eval-every 10 --resume --quiet"
+        command = [
+            *CHARRNN,
+            "train",
+            bench.scratch / kind,
+            *kinds[kind][1],
+            *flags.split(),
+            "--out",
+        ]
+        unbroken, out = Path(bench.folder()), Path(bench.folder())
+        subprocess.check_call([*command, unbroken])
         for _ in range(_KILLS_PER_RUN):
-            saved_at = _modified(out / "last.safetensors")
-            process = subprocess.Popen([*command, out, "--save-every", "1"])
+            saved_at, threads = _modified(out / "last.safetensors"), str(rng.randint(1, 3))
+            process = subprocess.Popen([*command, out, "--save-every", "1", "--threads", threads])
             while _modified(out / "last.safetensors") == saved_at and process.poll() is None:
                 time.sleep(0.002)
-            time.sleep(rng.uniform(0.01, 0.15))
+            time.sleep(rng.uniform(0.02, 0.3) * max(units / 128, 1))
             process.kill()
             if process.wait() != -9:
                 return mid_write, True, True
-            mid_write += any(out.glob("*.tmp"))
+            mid_write += any(out.glob(".*.tmp"))
             try:
                 _outcome(out, with_metrics=False)
             except charrnn.ModelFileError:
                 return mid_write, True, True
         subprocess.check_call([*command, out, "--save-every", "999"])
-        return mid_write, False, _outcome(out) != _outcome(Path(unbroken))
+        return mid_write, False, _outcome(out) != _outcome(unbroken)
 
-    with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(ordeal, range(_KILLS // _KILLS_PER_RUN)))
+    with ThreadPoolExecutor(2) as pool:  # so each finds the machine busy
+        results = list(pool.map(ordeal, product(kinds, [32, 64, 128, 256])))
     mid_write, lost, differ = map(sum, zip(*results, strict=True))
-    measure = f"{_KILLS} kills over {len(results)} runs, {mid_write} of them mid-write"
+    measure = (
+        f"{len(results) * _KILLS_PER_RUN} kills over {len(results)} runs, {mid_write} mid-write"
+    )
     row(measure, f"{lost} runs lost, {differ} differ", "", "none", lost == differ == 0)
-    _saving_share(bench)
 
 
 def _modified(path: Path) -> int | None:
@@ -88,25 +108,10 @@ def _modified(path: Path) -> int | None:
 
 def _outcome(folder: Path, with_metrics: bool = True) -> list:
     models = [read_model(folder / f"{name}.safetensors")[0] for name in ("best", "last")]
-    outcome = [array.tobytes() for model in models for array in model.arrays.values()]
+    outcome = [
+        array.tobytes() for model in models for array in (*model.arrays.values(), *model.table)
+    ]
     if with_metrics:
         outcome += [(line["step"], line["train_loss"]) for line in metrics(folder)]
         outcome += sorted(os.listdir(folder))
     return outcome
-
-
-def _saving_share(bench: Bench) -> None:
-    spent = []
-
-    def timed(method):
-        return lambda *arguments: spent.append(seconds(lambda: method(*arguments)))
-
-    with patch.multiple(
-        Keeper, save_last=timed(Keeper.save_last), save_best=timed(Keeper.save_best)
-    ):
-        run = charrnn.train(bench.corpus("tinyshakespeare"), out=bench.folder(), quiet=True)
-    result = f"{run.val_loss:.3f} in {run.seconds:.0f} s"
-    met = run.val_loss <= 1.52 and run.seconds <= 150
-    row("tinyshakespeare, no flags", result, "", "1.52 in 150 s", met)
-    share = sum(spent) / run.seconds
-    row("saving's share of that run", f"{share:.2%}", "", "2%", share < 0.02)

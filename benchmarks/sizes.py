@@ -17,7 +17,12 @@ def sizes(bench: Bench) -> None:
     page = bench.scratch / "page.html"
 
     def text(size: int) -> str:
-        return (prose * (size // len(prose) + 1))[:size]
+        """Copies would be left out of training, so each has its letters swapped about."""
+        swaps = (
+            dict(zip(range(97, 123), [*range(97 + n, 123), *range(97, 97 + n)], strict=True))
+            for n in range(size // len(prose) + 1)
+        )
+        return "".join(map(prose.translate, swaps))[:size]
 
     def items(count: int) -> list[str]:
         return list(islice(cycle(names), count))
@@ -35,7 +40,7 @@ def sizes(bench: Bench) -> None:
     def folder(count: int) -> str:
         path = bench.folder()
         for number in range(count):
-            Path(path, f"{number}.txt").write_text(prose[:1000])
+            Path(path, f"{number}.txt").write_text(prose[100 * number :][:100])
         return path
 
     def train(*data, steps: int = 1, **settings):

@@ -7,44 +7,57 @@ from collections import deque
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import torch
-from charrnn.training.session import prepare
 
 import charrnn
 from benchmarks import baselines
-from benchmarks.bench import AVX2, BASELINE, CHARRNN, Bench, in_turns, row, run, seconds
+from benchmarks.bench import AVX2, BASELINE, CHARRNN, Bench, in_turns, metrics, row, run, seconds
+from charrnn.cli.allocator import keep_freed_memory
 from charrnn.config import parse
+from charrnn.model.init import initial_weights
 from charrnn.model.torch_network import Network
 from charrnn.store.model_file import read_model
-from charrnn.training.hardware.device import Machine, choose_machine
-from charrnn.training.hardware.distributed import Team
+from charrnn.text.corpus import load_corpus
+from charrnn.training import recipe as recipes
+from charrnn.training.hardware import Hardware
+from charrnn.training.hardware.device import Device, choose_device
+from charrnn.training.hardware.distributed import World
+from charrnn.training.hardware.threads import start_workers
+from charrnn.training.step import Trainer
 
 
 def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, width: int = 32):
     """Ours and stock's, on the same batch. Stock's gains from how we set up the allocator."""
+    keep_freed_memory()
     sizes = {"hidden_size": units, "embedding_size": 64, "batch_size": rows, "seq_len": width}
-    settings = parse({"data": "python", "cell": cell, "device": device, "quiet": True, **sizes})
-    machine = choose_machine(settings)
-    with machine.in_use():
-        session = prepare(settings, None, None, machine, Team())
-        trainer, corpus = session.trainer, session.corpus
-        batches = enumerate(trainer.batches.starting_at(0), start=21)
-        ours = (trainer.step(batch, number, 0.003) for number, batch in batches)
-        stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(machine.device)
-        both = ours, baselines.training_steps(stock, machine.ids(corpus.train.ids), rows, width)
-        return in_turns(*(partial(_speed, s, machine, rows * width) for s in both), rounds=3)
+    settings = parse({"data": "python", "cell": cell, "device": device, "ngrams": 0, **sizes})
+    corpus, device = load_corpus(settings), choose_device(settings)
+    recipe = recipes.Recipe.of(recipes.resolve(settings, corpus, device, None), corpus, device)
+    weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, 0)
+
+    def ours() -> float:
+        with start_workers(device.threads) as workers:
+            trainer = Trainer(weights, recipe, corpus, Hardware(device, workers, World()))
+            batches = enumerate(trainer.batches.starting_at(0), start=21)
+            return _speed((trainer.step(b, n, 0.003) for n, b in batches), device, rows * width)
+
+    torch.set_flush_denormal(True)
+    stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(device.place)
+    steps = baselines.training_steps(stock, device.ids(corpus.train.ids), rows, width)
+    return in_turns(ours, partial(_speed, steps, device, rows * width), rounds=3)
 
 
-def _speed(steps, machine: Machine, step_chars: int) -> float:
+def _speed(steps, device: Device, step_chars: int) -> float:
     """Forty steps hold all the optimiser's periodic work."""
-    next(steps), machine.wait()
-    return 40 * step_chars / seconds(lambda: (deque(islice(steps, 40), 0), machine.wait()))
+    next(steps), device.wait()
+    return 40 * step_chars / seconds(lambda: (deque(islice(steps, 40), 0), device.wait()))
 
 
 def step(bench: Bench) -> None:
-    native = choose_machine(parse({"device": "cpu"})).precision == "bf16"
+    native = choose_device(parse({"device": "cpu"})).precision == "bf16"
     cases = [(cell, "AVX2", 1) for cell in ("lstm", "gru", "rnn")]
     cases += [("lstm", "bf16", 2), ("gru", "bf16", 1), ("rnn", "bf16", 1)] * native
     for cell, mode, target in cases:
@@ -58,19 +71,37 @@ def compare(measure: str, ours: float, theirs: float, target: float) -> None:
     row(measure, result, f"{theirs:,.0f} chars/s", f"{target}×", ours >= target * theirs)
 
 
-def busy(bench: Bench) -> None:
-    flags = bench.corpus("tinyshakespeare"), "--steps", 800, "--hidden-size", 128
+def threads(bench: Bench) -> None:
+    """The textbook model's steps through the command, which the earlier release has too."""
+    data = bench.corpus("tinyshakespeare")
 
-    def speed(with_rival: bool) -> float:
-        rival = subprocess.Popen([sys.executable, "-c", f"while {with_rival}: pass"])
-        try:
-            return bench.train(*flags)["chars_per_second"]
-        finally:
-            rival.kill()
-            rival.wait()
+    def speed(units, lanes, *flags, busy=False, previous=False) -> float:
+        steps = 10 * max(2, round(5e9 / (lanes * 32 + 200) / (12 * units**2 + 70_000)))
+        sizes = "--hidden-size", units, "--batch-size", lanes, "--seq-len", 32, "--steps", steps
+        plain = ["--smoothing", 0] if previous else ["--ngrams", 0]
+        with subprocess.Popen([sys.executable, "-c", f"while {busy}: pass"]) as rival:
+            try:
+                out = bench.train(
+                    data, *sizes, *plain, "--val-fraction", 0, *flags, previous=previous
+                )
+            finally:
+                rival.kill()
+        return median(line["chars_per_second"] for line in metrics(out["run"])[1:])
 
-    speeds = in_turns(partial(speed, True), partial(speed, False), rounds=bench.seeds)
-    compare("training with one core busy, against idle", *speeds, 0.4)
+    usual, turns = partial(speed, 128, 64), partial(in_turns, rounds=bench.seeds)
+    one, two, busy, busy_two = turns(
+        partial(usual, "--threads", 1),
+        partial(usual, "--threads", 2),
+        partial(usual, busy=True),
+        partial(usual, "--threads", 2, busy=True),
+    )
+    compare("2×128, 64 lanes: two threads against one", two, one, 1.4)
+    compare("one core busy, against idle", busy, two, 0.45)
+    compare("the same with `--threads 2`", busy_two, two, 0.45)
+    shapes = [(32, 8), (32, 64), (64, 16), (64, 64), (128, 16), (128, 64), (256, 64), (512, 64)]
+    for shape in shapes if bench.previous else []:
+        speeds = turns(partial(speed, *shape), partial(speed, *shape, previous=True))
+        compare("2×{}, {} lanes, against the earlier release".format(*shape), *speeds, 1)
 
 
 @cache
@@ -99,7 +130,24 @@ def sampling(bench: Bench) -> None:
         measures += [partial(_onnx_loop, onnx, units, threads) for threads in (1, 2)]
         speed, *theirs = in_turns(ours, *measures)
         compare(f"sampling, 2×{units}, against a PyTorch loop", speed, max(theirs[:2]), 10)
+        if bench.previous:
+            old = bench.train(
+                bench.corpus("tinyshakespeare"), "--hidden-size", units, "--steps", 9, previous=True
+            )
+            speeds = in_turns(
+                partial(_sampling_speed, model.path, {}),
+                partial(_sampling_speed, old["run"], bench.release(previous=True)),
+            )
+            compare(f"sampling, 2×{units}, against the earlier release", *speeds, 0.9)
         compare(f"sampling, 2×{units}, against ONNX Runtime", speed, max(theirs[2:]), 1)
+
+
+def _sampling_speed(folder: object, env: dict[str, str]) -> float:
+    code = (
+        "import charrnn, sys, timeit; model = charrnn.load(sys.argv[1]);"
+        "print(2000 / min(timeit.repeat(lambda: model.sample(length=2000), number=1)))"
+    )
+    return float(run(sys.executable, "-P", "-c", code, folder, env=env)[0])
 
 
 def _torch_loop(network: baselines.Stock, threads: int) -> float:
@@ -118,7 +166,7 @@ def _onnx_loop(file: Path, units: int, threads: int) -> float:
     session, rng = onnxruntime.InferenceSession(file, options), np.random.default_rng(0)
 
     def write() -> None:
-        id, h, c = 1, *np.zeros((2, 2, 1, units), np.float32)
+        id, h, c = 1, *np.zeros((2, session.get_inputs()[1].shape[0], 1, units), np.float32)
         for _ in range(2000):
             logits, h, c = session.run(None, {"ids": np.array([[id]]), "h": h, "c": c})
             cumulative = np.exp((logits[0, 0] - logits.max()) / 0.8).cumsum()
@@ -170,7 +218,8 @@ def _unbroken_loss(folder: Path, text: str) -> float:
     ids = torch.tensor(weights.vocabulary.encode(text).astype(np.int64))
     network, total, state = Network(weights), 0.0, None
     for inputs, targets in zip(ids[:-1].split(4096), ids[1:].split(4096), strict=True):
-        logits, state = network(inputs[None], state)
+        features, state = network(inputs[None], state)
+        logits = network.head(features[0])
         total += torch.nn.functional.cross_entropy(logits, targets, reduction="sum").item()
     return total / (len(ids) - 1)
 

@@ -138,6 +138,11 @@ class Settings(pydantic.BaseModel):
         "N", "Units in each layer.", ge=1, le=limits.MAX_UNITS)
     embedding_size: int | None = _model(
         "N", "Numbers that stand for each character.", ge=1, le=limits.MAX_UNITS)
+    ngrams: int | None = _model(
+        "N", "The longest n-gram in the embedding. 0 is the textbook model.",
+        ge=0, le=limits.MAX_NGRAM)
+    ngram_rows: int | None = _model(
+        "N", "Rows in the table that the n-grams share.", ge=0)
     dropout: float | None = _model(
         "X", "The share of each layer's outputs dropped in training.", ge=0, lt=1)
 
@@ -147,10 +152,10 @@ class Settings(pydantic.BaseModel):
         "N", "The window: how many characters the gradient flows back through.", ge=1)
     lr: float | None = _optimiser(
         "X", "The peak learning rate.", gt=0, le=1e30)
+    ngram_lr: float | None = _optimiser(
+        "X", "The learning rate of the n-gram table.", ge=0, le=1000)
     weight_decay: float | None = _optimiser(
         "X", "How strongly matrices are pulled toward zero.", ge=0, le=1000)
-    smoothing: float | None = _optimiser(
-        "X", "How much early targets in running text draw on like places.", ge=0, le=1)
     clip: float = _optimiser(
         "X", "The largest norm of the gradient.", 1.0, gt=0)
 
@@ -177,6 +182,8 @@ class Settings(pydantic.BaseModel):
             given = [flag(name) for name in rivals if _is_on(getattr(self, name))]
             if len(given) > 1:
                 raise ValueError(f"{' and '.join(given)} do not go together. Give one of them.")
+        if self.ngrams == 1:
+            raise ValueError("--ngrams is 2 or more, or 0 for none.")
         if (self.batch_size or 1) * (self.seq_len or 1) > limits.MAX_STEP_CHARS:
             raise ValueError(
                 f"--batch-size times --seq-len is over the limit of {limits.MAX_STEP_CHARS:,}."
@@ -213,8 +220,9 @@ def parse(values: Mapping[str, Any], file: Path | None = None) -> Settings:
     where = f"{file}: " if file else ""
     for name in values:
         if name not in Settings.model_fields:
-            nearest = difflib.get_close_matches(name.lower(), Settings.model_fields, 1, 0)[0]
-            raise InputError(f"{where}There is no setting {name!r}. Did you mean {nearest!r}?")
+            nearest = difflib.get_close_matches(name.lower(), Settings.model_fields, 1)
+            advice = f"Did you mean {nearest[0]!r}?" if nearest else "Leave it out."
+            raise InputError(f"{where}There is no setting {name!r}. {advice}")
     try:
         return Settings(
             **{name: plain(value) for name, value in values.items() if value is not None}

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from charrnn.config import parse
-from charrnn.model.weights import Architecture, Weights
+from charrnn.model.weights import Architecture, Table, Weights
 from charrnn.store.model_file import read_model, write_model
 from charrnn.text.corpus import load_corpus
 from charrnn.text.vocabulary import Vocabulary
@@ -65,7 +65,8 @@ def weights_of(run, name="last"):
 
 
 def same_weights(a, b):
-    return all(np.array_equal(a.arrays[name], b.arrays[name]) for name in a.arrays)
+    ours, theirs = ([*each.arrays.values(), *(each.table or ())] for each in (a, b))
+    return all(np.array_equal(x, y) for x, y in zip(ours, theirs, strict=True))
 
 
 def wide_text(lines=4000):
@@ -84,15 +85,23 @@ def items_of(sequences, vocabulary):
     return [vocabulary.decode(sequences.ids[start : start + length]) for start, length in spans]
 
 
-def random_weights(cell="lstm", layers=2, units=5, chars="abcdef", items=False, scale=0.5):
+def random_weights(
+    cell="lstm", layers=2, units=5, chars="abcdef", items=False, scale=0.5, ngrams=7
+):
     vocabulary = Vocabulary(chars, items)
-    architecture = Architecture(cell, layers, units, 4, len(vocabulary))
+    architecture = Architecture(
+        cell, layers, units, 4, len(vocabulary), ngrams, 37 if ngrams else 0
+    )
     rng = np.random.default_rng(0)
     arrays = {
         name: rng.normal(0, scale, shape).astype(np.float32)
         for name, shape in architecture.shapes().items()
     }
-    return Weights(architecture, vocabulary, arrays, longest_item=20 * items)
+    table = Table(
+        rng.integers(-127, 128, (37, 4), np.int8), rng.random(37, np.float32) * scale / 99
+    )
+    longest_item, table = 20 * items, table if ngrams else None
+    return Weights(architecture, vocabulary, arrays, longest_item=longest_item, table=table)
 
 
 def saved(weights, name="model.safetensors"):

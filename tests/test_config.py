@@ -22,6 +22,7 @@ def test_yaml_values_mean_what_they_look_like():
     [
         ("hiden_size: 3", "Did you mean 'hidden_size'"),
         ("hidden-size: 3", "Did you mean 'hidden_size'"),
+        ("smoothing: 0", "no setting 'smoothing'. Leave it out"),
         ("lr: 1\nlr: 2", "sets lr twice"),
         ("lr: .nan", "lr cannot be"),
         ("lr: nan", "finite"),

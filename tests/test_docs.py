@@ -4,6 +4,7 @@ import inspect
 import re
 import shutil
 
+import numpy as np
 import pytest
 from typer.core import TyperArgument
 from typer.main import get_command
@@ -57,9 +58,14 @@ def test_the_python_examples_run():
     assert run_python_in("docs/python.md")["ranked"][0][0].endswith("wick")
 
 
-def test_the_onnx_example_runs(prose_run):
+def test_the_onnx_example_writes_the_right_text(prose_run, monkeypatch):
     charrnn.load(prose_run).export("model.onnx")
-    assert len(run_python_in("docs/sharing.md")["text"]) == 204
+    monkeypatch.setattr(np.random, "gumbel", lambda size: np.zeros(size))  # so it is greedy
+    model = charrnn.load(prose_run)
+    assert model.info.ngrams
+    assert run_python_in("docs/sharing.md")["text"] == model.sample(
+        "The ", length=200, temperature=0
+    )
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ class Info:
     step: int
     val_loss: float | None
     format: int
+    ngrams: int
+    ngram_rows: int
 
 
 def load(model: PathLike | None = None, device: str = "cpu") -> "Model":
@@ -74,7 +76,7 @@ class Model:
         return Info(
             size.cell, size.layers, size.hidden_size, size.embedding_size, size.parameters,
             list(weights.vocabulary.chars), weights.vocabulary.items,
-            weights.step, weights.val_loss, FORMAT,
+            weights.step, weights.val_loss, weights.format or FORMAT, size.ngrams, size.ngram_rows,
         )  # fmt: skip
 
     @property

@@ -16,8 +16,10 @@ def command(
     if json:
         return terminal.write(json_line(vars(info)))
     chars = repr("".join(info.vocab[:100])) + (" ..." if len(info.vocab) > 100 else "")
+    table = f"up to {info.ngrams} long, in {info.ngram_rows:,} rows" if info.ngrams else "none"
     terminal.write(
         f"cell        {info.cell}, {info.layers} layers of {info.hidden_size} units\n"
+        f"n-grams     {table}\n"
         f"parameters  {info.parameters:,}\n"
         f"writes      {'items' if info.items else 'running text'}\n"
         f"vocabulary  {len(info.vocab):,} characters: {chars}\n"

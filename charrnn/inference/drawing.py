@@ -15,16 +15,18 @@ class GumbelNoise:
 
     def __init__(self, seed: int | None, temperature: float, vocab_size: int) -> None:
         self._rng, self._temperature = np.random.default_rng(seed), temperature
-        self._stock = np.empty((0, vocab_size), np.float32)  # it is cheaper made in bulk
+        self._stock, self._used = np.empty((0, vocab_size), np.float32), 0  # cheaper made in bulk
 
-    def take(self, rows: int) -> Floats:
-        if len(self._stock) < rows:
-            size = self._stock.shape[1]
-            waits = self._rng.standard_exponential((max(rows, 8192 // size), size), np.float32)
+    def take(self, shape: tuple[int, ...]) -> Floats:
+        """For a vector of logits, or for rows of them."""
+        rows = shape[0] if len(shape) > 1 else 1
+        if self._used + rows > len(self._stock):
+            size = max(rows, 8192 // shape[-1]), shape[-1]
+            waits = self._rng.standard_exponential(size, np.float32)
             fresh = np.log(waits + _TINY) * np.float32(-self._temperature)
-            self._stock = np.concatenate([self._stock, fresh])
-        noise, self._stock = self._stock[:rows], self._stock[rows:]
-        return noise
+            self._stock, self._used = np.concatenate([self._stock[self._used :], fresh]), 0
+        first, self._used = self._used, self._used + rows
+        return self._stock[first : self._used] if len(shape) > 1 else self._stock[first]
 
 
 def probabilities(logits: Floats, temperature: float) -> Floats:

@@ -68,7 +68,7 @@ class Sampler:
                 raise InputError("The prime does not fit --pattern, which must match it too.")
 
         self._wasted = 0.0  # characters drawn since a sample was last accepted
-        self._patience = _PATIENCE / (weights.architecture.parameters + 200_000)
+        self._patience = _PATIENCE / (weights.architecture.dense_parameters + 200_000)
         self._insist = False  # set once the model has failed to match a pattern of its own accord
 
         self._state = None
@@ -97,14 +97,14 @@ class Sampler:
 
     def _choose(self, logits: Floats, drafts: list[_Draft]) -> list[int]:
         self._wasted += len(drafts) + 4  # a step has a cost of its own
-        logits = logits.reshape(len(drafts), -1)
-        logits[:, UNKNOWN] = -np.inf
-        noise = self._noise.take(len(drafts))
+        logits.T[UNKNOWN] = -np.inf
+        noise = self._noise.take(logits.shape)
         if self._pattern:
-            return list(map(self._choose_by_pattern, logits, noise, drafts))
+            return list(map(self._choose_by_pattern, *np.atleast_2d(logits, noise), drafts))
         if self._filters:
             logits = keep_likeliest(logits, *self._likeliest)
-        return (logits + noise).argmax(axis=1).tolist()
+        noise += logits
+        return [int(noise.argmax())] if noise.ndim == 1 else noise.argmax(axis=1).tolist()
 
     def _extend(self, draft: _Draft, id: int, has_room: bool) -> bool:
         """Whether the draft goes on after this id."""
@@ -126,11 +126,13 @@ class Sampler:
     def characters(self) -> Iterator[str]:
         """One text as it is drawn, be it acceptable or not."""
         draft = _Draft()
-        kept = 0  # of what was given out, only what a stop may still need
+        kept = 0  # of what was given out. An endless stream must not keep it all
         for _ in self._write([draft]):
-            yield from draft.chars[kept:]
-            del draft.chars[: -self._longest_stop - 1]
-            kept = len(draft.chars)
+            if len(draft.chars) > kept:
+                yield draft.chars[-1]
+            if (kept := len(draft.chars)) > 1000 + self._longest_stop:
+                del draft.chars[:1000]
+                kept -= 1000
 
     def samples(self) -> Iterator[Sample]:
         """`count` samples, drawn side by side. One that is rejected is drawn again."""

@@ -5,6 +5,8 @@ sigmoid(z) = ½ tanh(z/2) + ½, the gates' weights are halved on loading, so one
 Arrays hold a row for each text in the batch, or are plain vectors for a single text.
 """
 
+from operator import itemgetter
+
 import numpy as np
 
 from charrnn.model.cells import State
@@ -20,15 +22,19 @@ class FastLSTM:
             return _aligned(np.concatenate([f / 2, i / 2, o / 2, candidate]).T)
 
         self.W_x, self.W_h, self.b = map(arrange, (layer.W_x, layer.W_h, layer.b_x + layer.b_h))
+        n = len(self.W_h)
+        self._times = np.repeat(np.array([0.5, 1], np.float32), [3 * n, n])  # tanh to sigmoid,
+        self._plus = 1 - self._times  # in all but the candidate
+        self._parts = itemgetter(*((..., slice(k * n, (k + 1) * n)) for k in range(4)))
 
     def __call__(self, from_x: Floats, state: State) -> State:
         h, c = state
-        n = len(self.W_h)
         z = h.dot(self.W_h)
         z += from_x
-        np.tanh(z, out=z)
-        _tanh_to_sigmoid(z[..., : 3 * n])
-        f, i, o, candidate = z[..., :n], z[..., n : 2 * n], z[..., 2 * n : -n], z[..., -n:]
+        np.tanh(z, z)
+        z *= self._times
+        z += self._plus
+        f, i, o, candidate = self._parts(z)
         c = f * c + i * candidate
         return o * np.tanh(c), c
 
@@ -46,7 +52,8 @@ class FastGRU:
         n = len(self.W_h)
         from_h = h.dot(self.W_h) + self.b_h
         gates = np.tanh(from_x[..., :-n] + from_h[..., :-n])
-        _tanh_to_sigmoid(gates)
+        gates *= _HALF
+        gates += _HALF
         r, z = gates[..., :n], gates[..., n:]
         candidate = np.tanh(from_x[..., -n:] + r * from_h[..., -n:])
         return (candidate + z * (h - candidate),)
@@ -67,11 +74,6 @@ FAST_CELLS: dict[str, type[FastLSTM | FastGRU | FastRNN]] = {
     "gru": FastGRU,
     "rnn": FastRNN,
 }
-
-
-def _tanh_to_sigmoid(values: Floats) -> None:
-    values *= _HALF
-    values += _HALF
 
 
 def _aligned(array: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from charrnn.model.weights import Architecture, Floats, Weights
+from charrnn.model.weights import Architecture, Floats, Table, Weights
 from charrnn.text.vocabulary import END, Vocabulary
 
 
@@ -27,7 +27,11 @@ def initial_weights(
     # The first guess is each character's frequency, which saves the first hundred steps.
     arrays["head.weight"] *= 0.3
     arrays["head.bias"][:] = np.log((counts + 0.5) / (counts + 0.5).sum())
-    weights = Weights(architecture, vocabulary, arrays)
+    table = base.table if base else None
+    if architecture.ngrams and not table:
+        shape = architecture.ngram_rows, architecture.embedding_size
+        table = Table(np.zeros(shape, np.int8), np.zeros(shape[0], np.float32))
+    weights = Weights(architecture, vocabulary, arrays, table=table)
     if architecture.cell == "lstm":
         for layer in range(architecture.layers):
             weights.layer(layer).b_x[units : 2 * units] += 1  # the forget gates start mostly open

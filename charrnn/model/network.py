@@ -4,30 +4,47 @@
 forms of the same thing.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from charrnn.model import ngrams
 from charrnn.model.cells import CELLS, Gates, State
 from charrnn.model.weights import NORM_EPSILON, Floats, Weights
+from charrnn.text.vocabulary import UNKNOWN
 
 
-def empty_state(weights: Weights) -> list[State]:
-    """Each layer's state before it has read anything."""
+class Memory(NamedTuple):
+    """All that the model keeps of what it has read."""
+
+    layers: list[State]
+    history: list[int]  # the last few ids, the latest first, for the n-grams
+
+
+def empty_memory(weights: Weights) -> Memory:
     size = weights.architecture
-    zeros = np.zeros(size.hidden_size, np.float32)
-    return [(zeros,) * len(CELLS[size.cell].state_names)] * size.layers
+    state = (np.zeros(size.hidden_size, np.float32),) * len(CELLS[size.cell].state_names)
+    return Memory([state] * size.layers, [UNKNOWN] * size.ngrams)
 
 
-def read(weights: Weights, id: int, states: list[State]) -> tuple[Floats, list[State], list[Gates]]:
-    """Read one character. Gives the logits of the next, and each layer's new state and gates."""
-    arrays, cell = weights.arrays, CELLS[weights.architecture.cell]
+def read(weights: Weights, id: int, memory: Memory) -> tuple[Floats, Memory, list[Gates]]:
+    """Read one character. Gives the logits of the next, the new memory and each layer's gates."""
+    size, arrays = weights.architecture, weights.arrays
+    history = [id, *memory.history][: size.ngrams]
     x = arrays["embedding.weight"][id]
-    new_states, all_gates = [], []
-    for index, state in enumerate(states):
-        state, gates = cell.step(x, state, weights.layer(index))
+    if weights.table:
+        keys = [ngrams.key(weights.vocabulary, each) for each in history]
+        for hashed in ngrams.hashes(keys, ngrams.orders(size.ngrams)):
+            x = x + weights.table.values(hashed % size.ngram_rows)
+
+    states, all_gates = [], []
+    for index, state in enumerate(memory.layers):
+        state, gates = CELLS[size.cell].step(x, state, weights.layer(index))
         h = state[0]
         x = x + h if index else h  # a later layer need only learn a correction to its input
-        new_states.append(state)
+        states.append(state)
         all_gates.append(gates)
+
     x = (x - x.mean()) / np.sqrt(x.var() + NORM_EPSILON)
     x = x * arrays["norm.weight"] + arrays["norm.bias"]
-    return arrays["head.weight"] @ x + arrays["head.bias"], new_states, all_gates
+    return arrays["head.weight"] @ x + arrays["head.bias"], Memory(states, history), all_gates

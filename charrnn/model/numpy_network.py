@@ -1,15 +1,19 @@
 """The model of network.py, made fast in NumPy. Sampling and `eval` run it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from charrnn.model import ngrams
 from charrnn.model.cells import CELLS, State
 from charrnn.model.fast_cells import FAST_CELLS
 from charrnn.model.weights import NORM_EPSILON, Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
-from charrnn.text.vocabulary import Ids
+from charrnn.text.vocabulary import UNKNOWN, Ids
 
-States = list[State]  # one for each layer
+History = tuple[Any, ...]  # the last few keys, the latest first: integers, or an array for each
+Memory = tuple[list[State], History]
 
 
 class NumpyNetwork:
@@ -23,7 +27,10 @@ class NumpyNetwork:
         self._state_parts = len(CELLS[architecture.cell].state_names)
 
         # The first layer's input is one of a few characters, so its `from_x` can be looked up.
-        self.table = arrays["embedding.weight"] @ self.cells[0].W_x + self.cells[0].b
+        self._from_chars = arrays["embedding.weight"] @ self.cells[0].W_x + self.cells[0].b
+        self._ngram_table, self._orders = weights.table, ngrams.orders(architecture.ngrams)
+        self._keys = ngrams.keys(weights.vocabulary)
+        self._key_list: Any = self._keys.tolist()  # for one text, Python's integers are quicker
 
         # All of the layer norm but its division is linear, and so is folded into the head.
         head = arrays["head.weight"] * arrays["norm.weight"]
@@ -31,12 +38,26 @@ class NumpyNetwork:
         self.head_bias = arrays["head.bias"] + arrays["head.weight"] @ arrays["norm.bias"]
         self._averager = np.full(self.units, 1 / self.units, np.float32)
 
-    def _advance(self, ids: int | Ids, states: States | None) -> tuple[Floats, States]:
-        """Read one character. Gives the top layer's output and the new states."""
-        if states is None:
-            zeros = np.zeros((*np.shape(ids), self.units), np.float32)
-            states = [(zeros,) * self._state_parts] * len(self.cells)
-        state = self.cells[0](self.table[ids], states[0])
+    def _from_ngrams(self, history: History) -> Floats:
+        """The n-gram rows' share of the first layer's `from_x`."""
+        assert self._ngram_table
+        as_bytes, scales = self._ngram_table
+        hashes, size = ngrams.hashes(history, self._orders), len(scales)
+        rows = np.array([hashed % size for hashed in hashes]).T
+        values = as_bytes.take(rows, 0).astype(np.float32)
+        summed = (
+            scales[rows].dot(values) if rows.ndim == 1 else (scales[rows][:, None] @ values)[:, 0]
+        )
+        return summed.dot(self.cells[0].W_x)
+
+    def _advance(self, ids: int | Ids, memory: Memory | None) -> tuple[Floats, Memory]:
+        """Read one character. Gives the top layer's output and the new memory."""
+        states, history = memory or self._empty_memory(np.shape(ids))
+        from_x = self._from_chars[ids]
+        if history:
+            history = (self._keys[ids] if from_x.ndim > 1 else self._key_list[ids], *history[:-1])
+            from_x = from_x + self._from_ngrams(history)
+        state = self.cells[0](from_x, states[0])
         x, new_states = state[0], [state]
         for index in range(1, len(states)):
             cell = self.cells[index]
@@ -45,29 +66,38 @@ class NumpyNetwork:
             state = cell(from_x, states[index])
             x = x + state[0]
             new_states.append(state)
-        return x, new_states
+        return x, (new_states, history)
+
+    def _empty_memory(self, rows: tuple[int, ...]) -> Memory:
+        state = (np.zeros((*rows, self.units), np.float32),) * self._state_parts
+        nothing = np.full(rows, self._keys[UNKNOWN]) if rows else self._key_list[UNKNOWN]
+        return [state] * len(self.cells), (nothing,) * max(self._orders, default=0)
 
     def logits(self, x: Floats) -> Floats:
-        mean = x.dot(self._averager)  # on so few numbers, far quicker than x.mean()
-        variance = abs((x * x).dot(self._averager) - mean * mean)
-        logits = (x.dot(self.head).T / (variance + NORM_EPSILON) ** 0.5).T
+        logits, mean = x.dot(self.head), x.dot(self._averager)  # far quicker than x.mean()
+        if x.ndim == 1:  # and Python's own floats than NumPy's
+            variance = float(x.dot(x)) / self.units - float(mean) ** 2
+            logits *= (abs(variance) + NORM_EPSILON) ** -0.5
+        else:
+            variances = (x * x).dot(self._averager) - mean * mean
+            logits /= np.sqrt(abs(variances) + NORM_EPSILON)[:, None]
         logits += self.head_bias
         return logits
 
-    def run(self, ids: Ids, states: States | None) -> tuple[Floats, States | None]:
+    def run(self, ids: Ids, states: Memory | None) -> tuple[Floats, Memory | None]:
         """Read rows × time ids. The outputs are rows × time × units."""
         outputs = np.empty((*ids.shape, self.units), np.float32)
         for time, column in enumerate(ids.T):
             outputs[:, time], states = self._advance(column, states)
         return outputs, states
 
-    def step(self, ids: int | Ids, state: States | None) -> tuple[Floats, States]:
+    def step(self, ids: int | Ids, state: Memory | None) -> tuple[Floats, Memory]:
         x, state = self._advance(ids, state)
         return self.logits(x), state
 
     def score(
-        self, batch: Batch, state: States | None
-    ) -> tuple[Floats, NDArray[np.bool], States | None]:
+        self, batch: Batch, state: Memory | None
+    ) -> tuple[Floats, NDArray[np.bool], Memory | None]:
         outputs, state = self.run(batch.inputs, state)
         counted = batch.targets != IGNORE
         logits, targets = self.logits(outputs[counted]), batch.targets[counted]
@@ -77,5 +107,7 @@ class NumpyNetwork:
         losses = np.log(np.exp(logits, out=logits).sum(axis=1)) - target_logits
         return losses, guesses == targets, state
 
-    def select(self, state: States, rows: Ids) -> States:
-        return [tuple(part.reshape(-1, self.units)[rows] for part in layer) for layer in state]
+    def select(self, state: Memory, rows: Ids) -> Memory:
+        states, history = state
+        states = [tuple(part.reshape(-1, self.units)[rows] for part in layer) for layer in states]
+        return states, tuple(np.reshape(keys, -1)[rows] for keys in history)

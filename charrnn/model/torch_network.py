@@ -1,12 +1,58 @@
 """The model of network.py in torch, whose fused layers read a whole window at once. It trains."""
 
+from typing import NamedTuple
+
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
+from charrnn.model import ngrams
 from charrnn.model.cells import CELLS
-from charrnn.model.weights import NORM_EPSILON, Floats, Weights
+from charrnn.model.weights import NORM_EPSILON, Floats, Table, Weights
+from charrnn.text.vocabulary import Vocabulary
 
 _LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
+
+
+class Memory(NamedTuple):
+    state: Tensor  # layers × parts × rows × units, where the parts are h and, in an LSTM, c
+    history: Tensor  # each row's last few ids, for the n-grams
+
+
+class NgramTable(nn.Module):
+    """It has no parameters: training/ngram_table.py moves its rows, and not the optimiser."""
+
+    weight: Tensor
+    keys: Tensor
+    multipliers: Tensor
+    ends: Tensor
+
+    def __init__(self, table: Table, longest: int, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.orders = ngrams.orders(longest)
+        is_blank = not table.scales.any()  # then the system hands out its zeros as they are used
+        values = np.zeros(table.bytes.shape, np.float32) if is_blank else table.values()
+        buffers = {
+            "weight": torch.from_numpy(values),
+            "keys": torch.tensor(ngrams.keys(vocabulary)),
+            "multipliers": torch.tensor(ngrams.MULTIPLIERS[:longest]),
+            "ends": torch.tensor(self.orders) - 1,
+        }
+        for name, tensor in buffers.items():
+            self.register_buffer(name, tensor, persistent=False)
+
+    def hashes(self, ids: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
+        """Rows × time × orders, for ids that follow those of `history`; and the next history."""
+        ids = torch.cat([history, ids], dim=1)
+        latest_first = self.keys[ids].unfold(1, self.orders[-1], 1).flip(2)
+        totals = (latest_first * self.multipliers).cumsum(2)[..., self.ends]
+        return totals % ngrams.PRIME, ids[:, -history.shape[1] :]
+
+    def forward(self, hashes: Tensor) -> Tensor:
+        """The sum of the rows that each place reads."""
+        rows = hashes.flatten(0, 1) % len(self.weight)
+        return embedding_bag(rows, self.weight, mode="sum").unflatten(0, hashes.shape[:2])
 
 
 class Network(nn.Module):
@@ -19,23 +65,28 @@ class Network(nn.Module):
             self.layers = nn.ModuleList(_LAYERS[size.cell](n, size.hidden_size) for n in inputs)
             self.norm = nn.LayerNorm(size.hidden_size, NORM_EPSILON)
             self.head = nn.Linear(size.hidden_size, size.vocab_size)
-        self.load(weights.arrays)
+        self.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
+        self.table = weights.table and NgramTable(weights.table, size.ngrams, weights.vocabulary)
 
-    def empty_state(self, rows: int) -> Tensor:
-        """Layers × parts × rows × units, where the parts are h and, in an LSTM, c."""
-        size = self.architecture
-        parts = len(CELLS[size.cell].state_names)
-        return self.head.weight.new_zeros(size.layers, parts, rows, size.hidden_size)
+    def empty_memory(self, rows: int) -> Memory:
+        size, zeros = self.architecture, self.head.weight.new_zeros
+        state = zeros(size.layers, len(CELLS[size.cell].state_names), rows, size.hidden_size)
+        return Memory(state, zeros(rows, max(size.ngrams - 1, 0), dtype=torch.long))
 
-    def forward(
-        self, ids: Tensor, state: Tensor | None = None, dropout: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Read rows × time ids. Gives the new state, after the features that `head` takes.
+    def forward(self, ids: Tensor, memory: Memory | None = None) -> tuple[Tensor, Memory]:
+        """Read rows × time ids. Gives the features that `head` takes, and the new memory."""
+        state, history = memory or self.empty_memory(len(ids))
+        hashes, history = self.table.hashes(ids, history) if self.table else (None, history)
+        features, state = self.run(self.embed(ids, hashes), state)
+        return features, Memory(state, history)
 
-        The features are rows × time × units. `dropout` has a mask for each layer's output.
-        """
-        state = self.empty_state(len(ids)) if state is None else state
-        x = self.embedding(ids.T)  # the fused kernels take time first
+    def embed(self, ids: Tensor, hashes: Tensor | None) -> Tensor:
+        """Each place's input: the sum of its character's row and its n-grams' rows."""
+        return self.embedding(ids) + self.table(hashes) if self.table else self.embedding(ids)
+
+    def run(self, x: Tensor, state: Tensor, dropout: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """From inputs to features, rows × time × numbers. `dropout` masks each layer's output."""
+        x = x.transpose(0, 1)  # the fused kernels take time first
         new_state = []
         for index, layer in enumerate(self.layers):
             inputs = _drop(x, dropout, index - 1) if index else x
@@ -52,9 +103,6 @@ class Network(nn.Module):
 
     def arrays(self) -> dict[str, Floats]:
         return {name: to_array(tensor) for name, tensor in self.state_dict().items()}
-
-    def load(self, arrays: dict[str, Floats]) -> None:
-        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
 
 
 def _drop(x: Tensor, masks: Tensor | None, layer: int) -> Tensor:

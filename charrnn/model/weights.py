@@ -26,6 +26,16 @@ class Layer(NamedTuple):
     b_h: Floats
 
 
+class Table(NamedTuple):
+    """The n-gram table, in a quarter of the space: a row is its bytes times its scale."""
+
+    bytes: NDArray[np.int8]
+    scales: Floats
+
+    def values(self, rows: Any = slice(None)) -> Floats:
+        return self.bytes[rows] * self.scales[rows, None]
+
+
 @dataclass(frozen=True)
 class Architecture:
     """An embedding, recurrent layers, a layer norm and a linear head."""
@@ -35,9 +45,11 @@ class Architecture:
     hidden_size: int
     embedding_size: int
     vocab_size: int
+    ngrams: int = 0  # the longest that has a row in the table; 0 for no table
+    ngram_rows: int = 0
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Each array's name and shape, as in the `state_dict` of torch_network.py."""
+        """Each parameter's name and shape, as in torch_network.py. The table is not among them."""
         units, rows = self.hidden_size, GATE_COUNTS[self.cell] * self.hidden_size
         shapes: dict[str, tuple[int, ...]] = {
             "embedding.weight": (self.vocab_size, self.embedding_size)
@@ -54,14 +66,19 @@ class Architecture:
         }
 
     @property
-    def parameters(self) -> int:
+    def dense_parameters(self) -> int:
+        """Those that every character uses, as against a few rows of the table."""
         return sum(math.prod(shape) for shape in self.shapes().values())
+
+    @property
+    def parameters(self) -> int:
+        return self.dense_parameters + self.ngram_rows * self.embedding_size
 
     def check_size(self) -> None:
         if self.parameters > limits.MAX_PARAMETERS:
             raise InputError(
                 f"That model has {self.parameters:,} parameters, over the limit of "
-                f"{limits.MAX_PARAMETERS:,}. Lower --hidden-size or --layers."
+                f"{limits.MAX_PARAMETERS:,}. Lower --hidden-size, --layers or --ngram-rows."
             )
 
 
@@ -74,6 +91,8 @@ class Weights:
     val_loss: float | None = None
     longest_item: int = 0
     settings: dict[str, Any] = field(default_factory=dict)  # how it was trained; never a path
+    table: Table | None = None
+    format: int | None = None  # of the file that it was read from
 
     def layer(self, index: int) -> Layer:
         return Layer(*(self.arrays[name] for name in _layer_names(index)))

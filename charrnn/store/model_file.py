@@ -9,17 +9,20 @@ from typing import Any, Literal
 import numpy as np
 import safetensors
 import safetensors.numpy
-from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError
 
 from charrnn import limits
 from charrnn.errors import ModelFileError
-from charrnn.model.weights import Architecture, Floats, Weights
+from charrnn.model.weights import Architecture, Floats, Table, Weights
+from charrnn.store import migrations
 from charrnn.store.atomic import write_atomically
 from charrnn.text.vocabulary import Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 _HEADER_KEY = "charrnn"
 _TRAINING = "training/"
+_TABLE = "ngrams.bytes", "ngrams.scales"
 _BAD_VALUES = ValueError, LookupError, TypeError, ArithmeticError, RecursionError
 
 
@@ -37,6 +40,8 @@ class _Sizes(BaseModel, strict=True, extra="forbid"):
     hidden_size: PositiveInt
     embedding_size: PositiveInt
     vocab_size: PositiveInt
+    ngrams: int = Field(0, ge=0, le=limits.MAX_NGRAM)
+    ngram_rows: NonNegativeInt = 0
 
 
 class _Header(BaseModel, strict=True):
@@ -62,11 +67,13 @@ def write_model(path: Path, weights: Weights, training: TrainingState | None = N
         "val_loss": weights.val_loss,
         "settings": weights.settings,
     }
-    arrays = dict(weights.arrays)
+    arrays: dict[str, NDArray[Any]] = dict(weights.arrays)
+    if weights.table:
+        arrays |= zip(_TABLE, weights.table, strict=True)
     if training:
         header["training"] = training.values
         arrays |= {_TRAINING + name: array for name, array in training.arrays.items()}
-    arrays = {name: np.asarray(array, "<f4", order="C") for name, array in arrays.items()}
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header["checksum"] = _checksum(header, arrays)
     write_atomically(path, safetensors.numpy.save(arrays, {_HEADER_KEY: json.dumps(header)}))
 
@@ -83,6 +90,9 @@ def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
             _check_layout(architecture, slices)
             arrays = {name: file.get_tensor(name) for name in slices}
         _require(values.pop("checksum") == _checksum(values, arrays), "its checksum is wrong")
+        if header.format == 1:
+            migrations.from_format_1(values)
+            header = _checked(values)
         weights = _to_weights(header, architecture, arrays)
     except ModelFileError:
         raise
@@ -124,18 +134,30 @@ def _checked(values: dict[str, Any]) -> _Header:
 def _check_layout(architecture: Architecture, slices: dict[str, Any]) -> None:
     _require(architecture.parameters <= limits.MAX_PARAMETERS, "it has too many parameters")
     shapes = {n: tuple(s.get_shape()) for n, s in slices.items() if not n.startswith(_TRAINING)}
-    _require(shapes == architecture.shapes(), "its arrays do not match its header")
-    _require(all(s.get_dtype() == "F32" for s in slices.values()), "its arrays are not fp32")
+    expected, rows = architecture.shapes(), architecture.ngram_rows
+    if rows:
+        expected |= zip(_TABLE, [(rows, architecture.embedding_size), (rows,)], strict=True)
+    _require(architecture.ngrams > 1 if rows else not architecture.ngrams, "its table is not valid")
+    _require(shapes == expected, "its arrays do not match its header")
+    for name, array in slices.items():
+        types = (
+            ["F32", "I8", "I64"] if name not in expected else ["I8" if name == _TABLE[0] else "F32"]
+        )
+        _require(array.get_dtype() in types, f"{name} has the wrong type")
 
 
-def _to_weights(header: _Header, architecture: Architecture, arrays: dict[str, Floats]) -> Weights:
+def _to_weights(
+    header: _Header, architecture: Architecture, arrays: dict[str, NDArray[Any]]
+) -> Weights:
     vocabulary = Vocabulary(header.vocab, header.items)
+    table = Table(*(arrays[name] for name in _TABLE)) if architecture.ngrams else None
     arrays = {name: arrays[name] for name in architecture.shapes()}
+    floats = [*arrays.values(), *([table.scales] if table else [])]
     _require(vocabulary.chars == header.vocab, "its vocabulary is not in order")
     _require(len(vocabulary) == architecture.vocab_size, "its vocabulary does not fit")
-    _require(all(np.isfinite(array).all() for array in arrays.values()), "a weight is not finite")
+    _require(all(np.isfinite(array).all() for array in floats), "a weight is not finite")
     about = header.step, header.val_loss, header.longest_item, header.settings
-    return Weights(architecture, vocabulary, arrays, *about)
+    return Weights(architecture, vocabulary, arrays, *about, table, header.format)
 
 
 def _checksum(header: dict[str, Any], arrays: dict[str, Floats]) -> str:

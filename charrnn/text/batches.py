@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
 
@@ -26,8 +26,7 @@ class Batch:
     targets: Array  # each input's next id, or IGNORE
     fresh: bool  # the rows start here, from an empty state
     padded: bool = True  # False promises that no target is IGNORE
-    places: Ids | None = None  # in running text, where each row begins
-    votes: Ids | None = None  # rows × time × voters: ids to learn in place of each target
+    opens_pass: bool = False
 
     @property
     def chars(self) -> int:
@@ -91,10 +90,10 @@ class TextBatches:
             rng = np.random.default_rng([self._seed, epoch])
             starts = rng.integers(len(self._ids)) + self._lane_length * np.arange(self.rows)
             places = self._put(starts[:, None] + np.arange(self._width + 1))
-            for index in islice(self._windows(rng), first, None):
+            for number, index in islice(enumerate(self._windows(rng)), first, None):
                 offset, fresh = index * self._width, index % self._stretch == 0
                 ids = self._ids[(places + offset) % len(self._ids)]
-                yield Batch(ids[:, :-1], ids[:, 1:], fresh, padded=False, places=starts + offset)
+                yield Batch(ids[:, :-1], ids[:, 1:], fresh, padded=False, opens_pass=not number)
             first = 0
 
     def _windows(self, rng: np.random.Generator) -> Iterator[int]:
@@ -115,8 +114,8 @@ class ItemBatches:
     def starting_at(self, step: int) -> Iterator[Batch]:
         first_epoch, first = divmod(step, self.steps_per_epoch)
         for epoch in count(first_epoch):
-            for rows, offset in islice(self._plan(epoch), first, None):
-                yield window(rows, offset, self._width)
+            for number, (rows, offset) in islice(enumerate(self._plan(epoch)), first, None):
+                yield replace(window(rows, offset, self._width), opens_pass=not number)
             first = 0
 
     def _plan(self, epoch: int) -> Iterator[tuple[Sequences, int]]:

@@ -35,14 +35,17 @@ class Sequences:
     def select(self, which: NDArray[np.bool | np.integer] | slice) -> "Sequences":
         return Sequences(self.ids, self.starts[which], self.lengths[which])
 
-    def counts(self, vocab_size: int) -> NDArray[np.int64]:
-        """How often each id is to be predicted. The stretches lie in order."""
+    def targets(self) -> Ids:
+        """All the ids that are to be predicted. The stretches lie in order."""
         ends = self.starts + self.lengths
         ids = self.ids[self.starts[0] + 1 : ends[-1] + 1]
         if len(ids) > self.chars:
             gaps = np.append(self.starts[1:] - ends[:-1], 0)
             ids = ids[np.tile([True, False], len(self)).repeat(np.ravel([self.lengths, gaps], "F"))]
-        return _count(ids, vocab_size)
+        return ids
+
+    def counts(self, vocab_size: int) -> NDArray[np.int64]:
+        return _count(self.targets(), vocab_size)
 
     @staticmethod
     def of_text(ids: Ids) -> "Sequences":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from charrnn.errors import InputError
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, DEFAULT_TEMPERATURE
+from charrnn.model import ngrams
 from charrnn.model.weights import NORM_EPSILON, Weights
 from charrnn.tools import page
 
@@ -39,4 +40,13 @@ def _writer_page(weights: Weights, name: str) -> bytes:
         "count": DEFAULT_ITEM_COUNT,
         "temperature": DEFAULT_TEMPERATURE,
     }
+    if weights.table:
+        data["ngrams"] = {
+            "bytes": page.pack(weights.table.bytes),
+            "scales": page.pack(weights.table.scales.astype("<f4")),
+            "keys": ngrams.keys(weights.vocabulary).tolist(),
+            "multipliers": ngrams.MULTIPLIERS[: weights.architecture.ngrams],
+            "orders": ngrams.orders(weights.architecture.ngrams),
+            "prime": ngrams.PRIME,
+        }
     return page.render("writer.html", name, weights, data)

@@ -19,14 +19,14 @@ def gradient_reach(weights: Weights, ids: list[int]) -> list[dict[str, list[floa
     if inputs.shape[1] < 2:
         return []
     with torch.no_grad():
-        _, state = network(inputs[:, :first])
-    state.requires_grad_()
+        _, memory = network(inputs[:, :first])
+    memory.state.requires_grad_()
 
     # One character at a time, since the fused kernel would hide the states in between.
     states = []
     for time in range(first, inputs.shape[1]):
-        states.append(state)
-        features, state = network(inputs[:, time : time + 1], state)
+        states.append(memory.state)
+        features, memory = network(inputs[:, time : time + 1], memory)
     loss = cross_entropy(network.head(features[:, 0]), target)
 
     gradients = torch.stack(torch.autograd.grad(loss, states[::-1]))

@@ -49,13 +49,15 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     predictions: list[Any] = []
     for piece in pieces:
         ids = [END if not char else vocabulary.ids.get(char, UNKNOWN) for char in piece]
-        logits, state = None, network.empty_state(weights)
+        logits, state = None, network.empty_memory(weights)
         if vocabulary.items:
             logits, state, _ = network.read(weights, END, state)
         for id in ids:
             predictions.append(None if logits is None else _prediction(logits, id))
             logits, state, gates = network.read(weights, id, state)
-            steps.append([[*g.values(), *s[::-1]] for g, s in zip(gates, state, strict=True)])
+            steps.append(
+                [[*g.values(), *s[::-1]] for g, s in zip(gates, state.layers, strict=True)]
+            )
         chars += piece
     by_quantity = np.array(steps).transpose(2, 1, 3, 0)  # from time × layers × quantities × units
     traces = dict(zip(quantities, by_quantity, strict=True))

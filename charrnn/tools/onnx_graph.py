@@ -1,13 +1,15 @@
 """The model as an ONNX graph, built on ONNX's own recurrent operators."""
 
 import json
+import math
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from charrnn.model import ngrams
 from charrnn.model.cells import CELLS
-from charrnn.model.weights import NORM_EPSILON, Floats, Weights
+from charrnn.model.weights import NORM_EPSILON, Floats, Table, Weights
 
 _OPSET, _IR_VERSION = 17, 8  # the oldest with LayerNormalization, so that old runtimes load it
 _GATE_ORDER = {"lstm": [0, 3, 1, 2], "gru": [1, 0, 2], "rnn": [0]}  # iofc from ifco, zrh from rzh
@@ -32,6 +34,39 @@ class _Graph:
         return name
 
 
+def _integers(*values: int) -> Any:
+    return np.array(values, np.int64)
+
+
+def _ngram_rows(graph: _Graph, weights: Weights, table: Table, layers: int) -> tuple[str, str]:
+    """Each place's summed rows; and the spare layers, with the latest ids in their first units."""
+    size, add = weights.architecture, graph.add
+    reach, far = size.ngrams - 1, np.iinfo(np.int64).max
+
+    def sliced(values: str, start: int, end: int = far) -> str:
+        return add("Slice", values, _integers(start), _integers(end))
+
+    spare = add("Transpose", sliced("h", size.layers), perm=[0, 2, 1])  # layers × units × batch
+    before = add("Cast", sliced(add("Flatten", spare, axis=2), 0, reach), to=TensorProto.INT64)
+    ids = add("Concat", before, "ids", axis=0)
+    keys = add("Gather", ngrams.keys(weights.vocabulary), ids)
+    totals: list[str] = []
+    for back, multiplier in enumerate(ngrams.MULTIPLIERS[: size.ngrams]):
+        term = add("Mul", sliced(keys, reach - back, -back or far), _integers(multiplier))
+        totals.append(add("Add", totals[-1], term) if totals else term)
+    chosen = [add("Unsqueeze", totals[n - 1], _integers(0)) for n in ngrams.orders(size.ngrams)]
+    hashes = add("Mod", add("Concat", *chosen, axis=0), _integers(ngrams.PRIME))
+    rows = add("Mod", hashes, _integers(size.ngram_rows))
+    values = add("Cast", add("Gather", table.bytes, rows), to=TensorProto.FLOAT)
+    values = add("Mul", values, add("Gather", table.scales[:, None], rows))
+
+    after = add("Cast", sliced(ids, -reach), to=TensorProto.FLOAT)
+    after = add("Pad", after, _integers(0, 0, layers * size.hidden_size - reach, 0))
+    after = add("Reshape", after, _integers(layers, size.hidden_size, -1))
+    summed = add("ReduceSum", values, _integers(0), keepdims=0)
+    return summed, add("Transpose", after, perm=[0, 2, 1])
+
+
 def to_onnx(weights: Weights) -> bytes:
     size, arrays, graph = weights.architecture, weights.arrays, _Graph()
     states = CELLS[size.cell].state_names
@@ -41,6 +76,12 @@ def to_onnx(weights: Weights) -> bytes:
         return np.concatenate([gates[index] for index in _GATE_ORDER[size.cell]])[None]
 
     x = graph.add("Gather", arrays["embedding.weight"], "ids")
+    # The last few ids travel in layers added to the state, so callers need know nothing of them.
+    spare_layers = math.ceil(max(size.ngrams - 1, 0) / size.hidden_size)
+    spare: list[str] = []
+    if weights.table:
+        looked_up, history = _ngram_rows(graph, weights, weights.table, spare_layers)
+        x, spare = graph.add("Add", x, looked_up), [history]
     for layer in range(size.layers):
         w_ih, w_hh, b_ih, b_hh = map(reorder, weights.layer(layer))
         before = [graph.add("Gather", state, np.array([layer], np.int64)) for state in states]
@@ -59,10 +100,10 @@ def to_onnx(weights: Weights) -> bytes:
     graph.add("Add", x, arrays["head.bias"], out=["logits"])
     for state in states:
         parts = [f"{state}_{layer}" for layer in range(size.layers)]
-        graph.add("Concat", *parts, out=[f"{state}_out"], axis=0)
+        graph.add("Concat", *parts, *spare, out=[f"{state}_out"], axis=0)
 
     value, floats = helper.make_tensor_value_info, TensorProto.FLOAT
-    state_shape: list[int | str] = [size.layers, "batch", size.hidden_size]
+    state_shape: list[int | str] = [size.layers + spare_layers, "batch", size.hidden_size]
     inputs = [value("ids", TensorProto.INT64, ["time", "batch"])]
     inputs += [value(state, floats, state_shape) for state in states]
     outputs = [value("logits", floats, ["time", "batch", size.vocab_size])]

@@ -21,11 +21,11 @@ class Shard(NamedTuple):
     """Some rows of a batch, with all that the network needs to read them."""
 
     inputs: Tensor
+    hashes: Tensor | None  # of the n-grams
     targets: Tensor
     state: Tensor
     dropout: Tensor | None
-    votes: Tensor | None
-    candidates: Candidates | None
+    candidates: Candidates | None  # the part of a large alphabet that is scored
 
 
 class Lanes:
@@ -33,29 +33,37 @@ class Lanes:
         self, corpus: Corpus, recipe: Recipe, network: Network, device: Device, world: World
     ) -> None:
         self.batches = _cut_into_batches(corpus, recipe, device)
-        self.state = network.empty_state(self.batches.rows)
+        self.state, self.history = network.empty_memory(self.batches.rows)
+        self.hashes: Tensor | None = None  # of the whole batch that is being read
+        self._table = network.table
         self._device, self._world, self._count = device, world, recipe.shards
         self._dropout = Dropout(recipe.dropout, recipe.architecture, recipe.seed, device.place)
         self._sampler = CandidateSampler(corpus.counts, recipe.seed, device.is_cpu)
+        self._rows = 0
         self._reading: list[slice] = []
 
     def shard(self, batch: Batch, step: int) -> list[Shard]:
         """This process's shards. What is random is drawn for the whole batch, however it is cut."""
         if batch.fresh:
             self.state.zero_()
+            self.history.zero_()
+        ids, inputs = self._device.ids, self._device.ids(batch.inputs)
+        if self._table:
+            history = self.history[: len(inputs)]
+            self.hashes, history[:] = self._table.hashes(inputs, history)
         batch, candidates = self._sampler.narrow(batch, step)
-        masks = self._dropout.masks(step, len(batch.inputs))
-        self._reading = self._world.my_shards(len(batch.inputs), self._count)
+        self._rows = len(inputs)
+        masks = self._dropout.masks(step, self._rows)
+        self._reading = self._world.my_shards(self._rows, self._count)
         if not self._reading:  # no row is left for this process, but it owes a gradient of zero
             batch, self._reading = batch.as_padding(), [slice(0, 1)]
-        ids = self._device.ids
         return [
             Shard(
-                inputs=ids(batch.inputs[rows]),
+                inputs=inputs[rows],
+                hashes=None if self.hashes is None else self.hashes[rows],
                 targets=ids(batch.targets[rows]),
                 state=self.state[:, :, rows].contiguous(),
                 dropout=None if masks is None else masks[:, rows],
-                votes=None if batch.votes is None else ids(batch.votes[rows]),
                 candidates=candidates,
             )
             for rows in self._reading
@@ -65,6 +73,13 @@ class Lanes:
         """Keep the state that each shard ended with, for the next window."""
         for rows, state in zip(self._reading, states, strict=True):
             self.state[:, :, rows] = state.nan_to_num(0, 0, 0)
+
+    def join(self, parts: Sequence[Tensor]) -> Tensor:
+        """The rows of the whole batch, from those of every process's shards."""
+        whole = parts[0].new_zeros(self._rows, *parts[0].shape[1:])
+        for rows, part in zip(self._reading, parts, strict=True):
+            whole[rows] = part
+        return self._world.sum(whole)
 
     def gather_state(self) -> None:
         """Each process carries only its own rows. Give all of them to all."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from charrnn.errors import DivergedError, Interrupted
 from charrnn.inference.scorer import Score
 from charrnn.training import schedule
+from charrnn.training.passes import Passes
 from charrnn.training.recipe import Recipe
 from charrnn.training.run.checkpoint import Checkpointer
 from charrnn.training.run.clock import Clock
 from charrnn.training.run.reporter import Reporter
 from charrnn.training.run.signals import StopSignals
-from charrnn.training.schedule import Budget, Position
-from charrnn.training.smoothing import Smoother
+from charrnn.training.schedule import Position
 from charrnn.training.step import Trainer
 from charrnn.training.totals import Means
 from charrnn.training.validation import Validator
@@ -23,22 +23,22 @@ _BAD_STEPS_TO_DIVERGE = 100
 @dataclass
 class Loop:
     trainer: Trainer
-    smoother: Smoother
     validator: Validator
     checkpointer: Checkpointer
     reporter: Reporter
     clock: Clock
     position: Position
-    budget: Budget
+    passes: Passes
+    by_time: bool
     recipe: Recipe
     eval_every: int | None
     patience: int | None
 
     def run(self, signals: StopSignals) -> None:
         position = self.position
-        for batch in self.trainer.batches.starting_at(position.step):
+        for batch in self.passes:
             lr = schedule.learning_rate(self.recipe.lr, position, self.spent)
-            self.trainer.step(self.smoother.smooth(batch, position, self.spent), position.step, lr)
+            self.trainer.step(batch, position.step, lr)
             position.step += 1
             position.chars += batch.chars
             stop_signal = self.clock.after_step(signals.received)
@@ -52,6 +52,7 @@ class Loop:
                 self.reporter.report(self._take_means(), lr, self.spent)
 
             if position.finished or stop_signal or self.checkpointer.save_is_due():
+                self.trainer.average()  # which the check reads
                 if self.validator.weights_are_healthy():
                     self.checkpointer.save_last(val_loss)
                 elif position.finished:
@@ -65,12 +66,12 @@ class Loop:
 
     @property
     def spent(self) -> float:
-        return self.budget.spent(self.position, self.clock.closing_seconds)
+        return self.passes.spent
 
     def _validation_is_due(self) -> bool:
         if self.eval_every:
             return self.position.step % self.eval_every == 0
-        closing_seconds = self.clock.closing_seconds if self.budget.seconds else 0
+        closing_seconds = self.clock.closing_seconds if self.by_time else 0
         return schedule.validation_is_due(
             self.position, self.spent, self.validator.chars, closing_seconds
         )

@@ -1,14 +1,14 @@
 """The automatic recipe: from the data, the budget and the machine to every setting left open.
 
 Two numbers decide nearly everything: the characters that the run will read in all, and how
-many passes over the data that makes. The constants were fitted on English and Russian prose,
-verse, code, names and Chinese poems together.
+many passes over the data that makes. The constants were fitted on English prose, verse, code,
+names and Chinese poems together.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,30 +18,27 @@ from charrnn.model.weights import Architecture
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware.device import Device
 from charrnn.training.sampled_softmax import is_large, symbols_scored
-from charrnn.training.schedule import SMOOTHED_CHARS, SMOOTHED_EPOCHS
 
-SHAPE = "cell", "layers", "hidden_size", "embedding_size"
+SHAPE = "cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows"
 
 # Further passes teach little. A run that makes more gets the same recipe, and keeps its best.
-_USEFUL_EPOCHS = 24
+_DEFAULT_EPOCHS, _USEFUL_EPOCHS = 12, 24
 
-# For a given time, the loss is lowest when a model reads about this much for each parameter.
-_CHARS_PER_PARAMETER = 5.5
+# Only time is saved by a tiny model, and a few steps may well be the start of a longer run.
+_LEAST_PLANNED_CHARS = 1_250_000
 
-# A run that reads less than this ends while it is still learning to spell, and gains from more
-# steps on shorter windows.
-_SHORT_RUN_CHARS = 525_000
+# A model should be small enough to send. One too wide for that gets a full table all the same.
+_FILE_BYTES, _FEWEST_ROWS = 9_900_000, 10_000
 
-# What limits the shards. Work is counted in multiplications of the forward pass.
+# Work is counted in multiplications of the forward pass.
 _FIXED_WORK_FOR_A_CHAR, _WORK_OF_A_TURN = 35_000, 5e6
 _FEWEST_LANES = 4  # a shard reads every weight at each character, however few lanes it has
 _MOST_GRADIENT_NUMBERS = 500_000_000  # each shard has a whole gradient of its own
 
 
-@dataclass(frozen=True)
-class _Speeds:
+class _Speeds(NamedTuple):
     sizes: tuple[int, ...]
-    default_chars: int  # with no budget: what a laptop reads in a minute or three
+    default_chars: tuple[int, int]  # with no budget: two passes, but between these
     probe_units: int  # the model that is timed
     usual_speed: float  # its characters a second, roughly
     slowing: float  # speed falls as this power of the work in a step
@@ -49,8 +46,8 @@ class _Speeds:
 
 _CPU_SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
 _GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
-_CPU = _Speeds(_CPU_SIZES, 3_000_000, probe_units=128, usual_speed=1e5, slowing=0.85)
-_GPU = _Speeds(_GPU_SIZES, 10_000_000, probe_units=512, usual_speed=3e6, slowing=0.6)
+_CPU = _Speeds(_CPU_SIZES, (3_000_000, 12_000_000), 64, usual_speed=2e5, slowing=0.9)
+_GPU = _Speeds(_GPU_SIZES, (10_000_000, 30_000_000), 256, usual_speed=3e6, slowing=0.6)
 
 
 @dataclass(frozen=True)
@@ -59,9 +56,9 @@ class Recipe:
     batch_size: int
     seq_len: int
     lr: float
+    ngram_lr: float
     weight_decay: float
     dropout: float
-    smoothing: float
     clip: float
     seed: int
     shards: int
@@ -79,14 +76,15 @@ class Recipe:
         return Recipe(architecture, **rest)
 
 
-def resolve(
-    given: Settings, corpus: Corpus, device: Device, measure: Callable[[Recipe, float], float]
-) -> Settings:
-    """`measure` trains a recipe for some seconds, and gives its characters a second."""
+Measure = Callable[[Recipe, float], float]  # trains for some seconds; gives characters a second
+
+
+def resolve(given: Settings, corpus: Corpus, device: Device, measure: Measure) -> Settings:
+    """Fill in all that the user has left open."""
     rule = _Rule(given, corpus, device)
-    chars_at = rule.chars_in_time(given.time, measure) if given.time else rule.chars_in_steps
-    units = given.hidden_size or rule.best_size(chars_at)
-    chars = chars_at(units)
+    chars_read_at = rule.chars_in_time(given.time, measure) if given.time else rule.chars_in_steps
+    units = given.hidden_size or rule.best_size(chars_read_at)
+    chars = chars_read_at(units)
     choices = rule.choices(units, chars)
 
     if not (given.steps or given.epochs or given.time):
@@ -106,21 +104,25 @@ class _Rule:
         self._given, self._corpus, self._device = given, corpus, device
         self._speeds = _GPU if device.is_cuda else _CPU
         self._data_chars = corpus.train.chars
-        # Only time is saved by a tiny model. A few steps may well be the start of a longer run.
-        self._least_chars = 0 if given.time else 1_250_000
+        self._least_chars = 0 if given.time else _LEAST_PLANNED_CHARS
+        self._many_rare = len(corpus.vocabulary) > 500  # as in Chinese
+        self._ngrams = self._longest_ngram() if given.ngrams is None else given.ngrams
+        # Where the table does the spelling, a smaller LSTM that reads more does better.
+        self._table_spells = self._ngrams > 3
+        usual_width = 128 if self._many_rare else 48 if self._ngrams else 64
+        self._width = given.embedding_size or usual_width
 
     def chars_in_steps(self, units: int) -> float:
         """What a budget of steps or epochs reads, or no budget at all."""
-        given = self._given
+        given, data = self._given, self._data_chars
         if given.epochs:
-            return given.epochs * self._data_chars
+            return given.epochs * data
         if given.steps:
             return given.steps * self.step_chars(self.choices(units, given.steps * 2048))
-        return min(_USEFUL_EPOCHS * self._data_chars, self._speeds.default_chars)
+        epochs = _DEFAULT_EPOCHS if self._ngrams else _USEFUL_EPOCHS
+        return min(epochs * data, float(np.clip(2 * data, *self._speeds.default_chars)))
 
-    def chars_in_time(
-        self, seconds: float, measure: Callable[[Recipe, float], float]
-    ) -> Callable[[int], float]:
+    def chars_in_time(self, seconds: float, measure: Measure) -> Callable[[int], float]:
         """Time one model, and reckon the others' speed from their work."""
         speeds = self._speeds
         probe = self._given.hidden_size or speeds.probe_units
@@ -129,53 +131,62 @@ class _Rule:
         chars = 0.85 * seconds * speed
         return lambda units: chars * (self._work(probe) / self._work(units)) ** speeds.slowing
 
-    def best_size(self, chars_at: Callable[[int], float]) -> int:
+    def best_size(self, chars_read_at: Callable[[int], float]) -> int:
         def misfit(units: int) -> float:
-            chars = max(chars_at(units), self._least_chars)
-            # A small model is hardly quicker, since a step's fixed costs then outweigh its work.
-            wanted = max(chars / _CHARS_PER_PARAMETER, 240 * chars**0.5)
-            # More parameters than the data has characters would only be spent on memorising.
-            wanted = min(wanted, 1.5 * self._data_chars + 100_000)
+            chars, data = max(chars_read_at(units), self._least_chars), self._data_chars
+            # Parameters in step with what is read; but a tiny model is hardly quicker than a small
+            # one, and more than the data can fill would only memorise it.
+            if self._table_spells:
+                wanted = min(max(chars / 45, 28 * chars**0.5), data / 2 + 45_000)
+            else:
+                wanted = min(max(chars / 5.5, 240 * chars**0.5), 1.5 * data + 100_000)
             return abs(math.log(self._recurrent_parameters(units) / wanted))
 
         return min(self._speeds.sizes, key=misfit)
 
     def choices(self, units: int, chars: float) -> dict[str, Any]:
         """The settings for a model of this size that will read this much. The user's stand."""
-        given, epochs = self._given, min(chars / self._data_chars, _USEFUL_EPOCHS)
-        many_rare = len(self._corpus.vocabulary) > 500
-        planned = max(chars, self._least_chars)
-        rows, window = self._shape(self._affordable_step(planned), planned < _SHORT_RUN_CHARS)
+        given, planned = self._given, max(chars, self._least_chars)
+        rows, window = self._shape(self._affordable_step(planned), units)
         rows = given.batch_size or rows
         step_chars = self._step_chars(rows, window)
 
         lr = 0.016 * min(1, 128 / units) ** 0.7 * (1 if given.cell == "lstm" else 0.65)
         lr *= min(max(600 * step_chars / planned, 1), 2) ** 0.6  # few steps must be long ones
         lr *= 0.4 if given.init_from else 1  # the full rate would wipe out what was learnt
+        # In a short text each n-gram comes seldom, and must be learnt at once.
+        ngram_lr = 0.08 * (1e6 / np.clip(self._data_chars, 2e4, 1e7)) ** 0.17
+        ngram_lr = min(ngram_lr * (0.4 if self._many_rare else 1), 40 * (given.lr or lr))
 
         # Text that is read once cannot be memorised. Each doubling of passes needs more restraint,
         # and the more so the more parameters there are for each character.
-        repeats = math.log2(max(epochs, 1))
-        crowding = min(self._recurrent_parameters(units) / self._data_chars, 7) ** 0.3
+        repeats = math.log2(np.clip(chars / self._data_chars, 1, _USEFUL_EPOCHS))
+        crowding = min(self._recurrent_parameters(units) / self._data_chars, 7)
+        dropout = 0.08 * (repeats + math.log2(crowding) - (2.4 if self._ngrams else 1.4))
         # Decay acts at each step, and a GPU's large steps are few.
-        restraint = (
-            repeats * crowding * (max(step_chars / 2048, 1) ** 0.5 if self._device.is_cuda else 1)
-        )
-        # Smoothing gives a head start, which a longer run would have lost by its end.
-        new_text = not (self._corpus.vocabulary.items or given.init_from)
-        smooths = new_text and chars < min(SMOOTHED_CHARS, SMOOTHED_EPOCHS * self._data_chars)
-        chosen = {
+        few_steps = max(step_chars / 2048, 1) ** 0.5 if self._device.is_cuda else 1
+        weight_decay = 0.035 + 0.028 * repeats * crowding**0.3 * few_steps
+        weight_decay += 0.1 if self._many_rare else 0  # rare characters' weights are mostly noise
+
+        chosen: dict[str, Any] = {
             "hidden_size": units,
-            "embedding_size": 128 if many_rare or units > 256 else 64,
+            "embedding_size": self._width,
+            "ngrams": self._ngrams,
             "batch_size": rows,
             "seq_len": window,
             "lr": float(f"{lr:.2g}"),
-            # In a large alphabet most characters are rare, and their weights mostly noise.
-            "weight_decay": round(0.035 + 0.028 * restraint + 0.1 * many_rare, 3),
-            "dropout": round(max(0.0, 0.07 * (repeats - 1.2) * crowding), 2),
-            "smoothing": 0.75 if smooths else 0.0,
+            "weight_decay": round(weight_decay, 3),
+            "dropout": round(max(dropout, 0.0), 2) if repeats else 0.0,
         }
-        return {k: v if getattr(given, k) is None else getattr(given, k) for k, v in chosen.items()}
+        chosen |= {k: getattr(given, k) for k in chosen if getattr(given, k) is not None}
+        if not self._ngrams:
+            return chosen | {"ngram_rows": 0, "ngram_lr": 0.0}
+        # Here 0 is what a config from a run with no table says, and so counts as not given.
+        table_rows = given.ngram_rows or self._table_rows(units)
+        return chosen | {
+            "ngram_rows": table_rows,
+            "ngram_lr": given.ngram_lr or float(f"{ngram_lr:.2g}"),
+        }
 
     def shards(self) -> int:
         """One for each core, while each still has enough to do."""
@@ -183,30 +194,46 @@ class _Rule:
         assert given.hidden_size and given.batch_size and given.seq_len
         # A budget of time promises no exact result, so there the threads may have a say.
         cores = min(device.cores, device.threads) if given.time else device.cores
-        step_chars = self._step_chars(given.batch_size, given.seq_len)
-        work = step_chars * (self._work(given.hidden_size) + _FIXED_WORK_FOR_A_CHAR)
+        work = self._step_chars(given.batch_size, given.seq_len) * self._work(given.hidden_size)
         # Shards take turns at the interpreter, so n of them pay only if each has n turns of work.
         by_work = int((work / _WORK_OF_A_TURN) ** 0.5)
         by_memory = _MOST_GRADIENT_NUMBERS // self._recurrent_parameters(given.hidden_size)
         most = min(by_work, max(given.batch_size // _FEWEST_LANES, 2), given.batch_size, by_memory)
         return max(1, min(cores * torchrun.processes(), most))
 
+    def _longest_ngram(self) -> int:
+        """N-grams help as far as they recur: hardly in a large alphabet, or past half a name."""
+        corpus = self._corpus
+        if self._given.ngram_rows == 0 or (self._many_rare and not self._given.ngram_rows):
+            return 0
+        return 4 if corpus.vocabulary.items and corpus.train.lengths.mean() < 12 else 7
+
+    def _table_rows(self, units: int) -> int:
+        """Two for each character of the data, as far as the model's file has room."""
+        given, symbols = self._given, len(self._corpus.vocabulary)
+        dense = Architecture(given.cell, given.layers, units, self._width, symbols).dense_parameters
+        room = (_FILE_BYTES - 4 * dense) // (self._width + 4)
+        if room < _FEWEST_ROWS:
+            room = _FILE_BYTES // (self._width + 4)
+        return min(2 * self._data_chars, room)
+
     def _affordable_step(self, chars: float) -> int:
         """A longer run affords larger, steadier steps; but each pass needs some tens of them."""
         if self._device.is_cuda:  # where a larger step takes hardly longer
             wanted = min(4 * min(chars, self._data_chars) ** 0.5, 32_768)
         else:
-            wanted = min(2 * chars**0.5, 2048 + chars / 10_000, 4096)
+            wanted = min(
+                2 * chars**0.5, 4096 if self._table_spells else 2048 + chars / 10_000, 4096
+            )
         if is_large(len(self._corpus.vocabulary)):  # any step updates all those weights
             wanted = max(wanted, 2048)
         return 2 ** round(math.log2(max(128, min(wanted, self._data_chars / 32))))
 
-    def _shape(self, step_chars: int, short: bool) -> tuple[int, int]:
+    def _shape(self, step_chars: int, units: int) -> tuple[int, int]:
         """The rows and the window of a step."""
         if not self._corpus.vocabulary.items:
-            long = step_chars >= (32_768 if self._device.is_cuda else 4096)
-            usual = 64 if long else 16 if short or step_chars < 512 else 32
-            window = self._given.seq_len or usual
+            long = units > 128 and step_chars >= (32_768 if self._device.is_cuda else 4096)
+            window = self._given.seq_len or (64 if long else 16 if step_chars < 512 else 32)
             return max(1, step_chars // window), window
         lengths = self._corpus.train.lengths
         window = self._given.seq_len or min(int(lengths.max()), 128)
@@ -223,9 +250,9 @@ class _Rule:
         return min(rows * width, self._data_chars)
 
     def _recurrent_parameters(self, units: int) -> int:
-        return Architecture(self._given.cell, self._given.layers, units, 64, 0).parameters
+        return Architecture(self._given.cell, self._given.layers, units, self._width, 0).parameters
 
     def _work(self, units: int) -> int:
-        """Multiplications for a character: the cells', the head's, and the loss's equivalent."""
+        """For a character: the cells', the head's, and the equivalent of all else."""
         scored = symbols_scored(len(self._corpus.vocabulary), self._device.is_cpu)
-        return self._recurrent_parameters(units) + (units + 100) * scored
+        return self._recurrent_parameters(units) + (units + 100) * scored + _FIXED_WORK_FOR_A_CHAR

@@ -47,15 +47,12 @@ class CandidateSampler:
             return batch, None
         chances, scored = self._chances.copy(), batch.targets != IGNORE
         chances[batch.targets[scored]] = 1
-        if batch.votes is not None:
-            chances[batch.votes] = 1
         drawn = np.random.default_rng([self._seed, step]).random(len(chances)) < chances
         places = drawn.cumsum() - 1
         targets = np.where(scored, places.take(batch.targets, mode="clip"), IGNORE)
-        votes = None if batch.votes is None else places[batch.votes]
         corrections = torch.tensor(-np.log(chances[drawn]), dtype=torch.float32)
         candidates = Candidates(torch.tensor(np.flatnonzero(drawn)), corrections)
-        return replace(batch, targets=targets, votes=votes), candidates
+        return replace(batch, targets=targets), candidates
 
 
 def logits(head: nn.Linear, features: Tensor, candidates: Candidates | None) -> Tensor:

@@ -2,13 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from charrnn.config import Settings
 
 WARM_UP_STEPS = 10
 DECAY_SHARE = 0.7
-SMOOTHED_CHARS, SMOOTHED_EPOCHS = 2_000_000, 2  # by then, the model knows more than the neighbours
-UNSMOOTHING_SHARE = 0.25
+
+
+class LastPass(NamedTuple):
+    """Under a budget of time, the steps between which the run's last pass is to lie."""
+
+    start: int
+    end: int
+    spent_before: float
 
 
 @dataclass
@@ -18,6 +25,8 @@ class Position:
     step: int = 0
     seconds: float = 0.0
     chars: int = 0
+    skipped_batches: int = 0  # these two are the plan of passes.py
+    last_pass: LastPass | None = None
     warm_up_from: int = 0  # the step at which the budget was last changed
     reported_step: int = 0
     validated_step: int = 0
@@ -28,6 +37,9 @@ class Position:
     best_loss: float | None = None
     stale_validations: int = 0
     finished: bool = False
+
+    def __post_init__(self) -> None:
+        self.last_pass = self.last_pass and LastPass(*self.last_pass)  # JSON makes it a list
 
 
 @dataclass(frozen=True)
@@ -54,12 +66,6 @@ def learning_rate(peak: float, position: Position, spent: float) -> float:
     warm_up = (position.step - position.warm_up_from + 1) / WARM_UP_STEPS
     decay = (1 - spent) / DECAY_SHARE
     return peak * min(warm_up, 1) * min(decay, 1)
-
-
-def smoothing_share(peak: float, position: Position, spent: float, steps_per_epoch: int) -> float:
-    """Fade as the text is read. A run always ends on true targets, however short it is."""
-    read = max(position.chars / SMOOTHED_CHARS, position.step / steps_per_epoch / SMOOTHED_EPOCHS)
-    return peak * max(0, min(1 - read, (1 - spent) / UNSMOOTHING_SHARE))
 
 
 def report_is_due(position: Position) -> bool:

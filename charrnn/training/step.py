@@ -1,11 +1,15 @@
 """One step of training: forward, loss, backward, clipping and update."""
 
-import torch
-from torch import Tensor
-from torch.nn.functional import nll_loss
+from collections.abc import Sequence
+from typing import Any
 
-from charrnn.model.torch_network import Network, to_array
-from charrnn.model.weights import Floats, Weights
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from charrnn.model.torch_network import Network
+from charrnn.model.weights import Table, Weights
 from charrnn.text.batches import Batch
 from charrnn.text.corpus import Corpus
 from charrnn.training import sampled_softmax
@@ -14,18 +18,21 @@ from charrnn.training.hardware import Hardware
 from charrnn.training.hardware.cuda_graph import CudaGraphs
 from charrnn.training.hardware.loss_scale import LossScaler
 from charrnn.training.lanes import Lanes, Shard, without_padding
+from charrnn.training.ngram_table import TableLearner
 from charrnn.training.optimizer import AdamW
 from charrnn.training.recipe import Recipe
 from charrnn.training.totals import Totals
 
-Result = tuple[Tensor, Tensor, Tensor]
+Result = tuple[Tensor, Tensor, Tensor, Tensor]
 
 
 class Trainer:
     def step(self, batch: Batch, step: int, lr: float) -> None:
         """Each shard of the batch gets a thread. Their gradients add up to the whole batch's."""
-        shards = self.lanes.shard(batch, step)
-        gradients, losses, states = zip(*self._forward_backward_on(shards), strict=True)
+        if self.table and batch.opens_pass:
+            self.table.begin_pass()
+        results = self._forward_backward_on(self.lanes.shard(batch, step))
+        gradients, input_gradients, losses, states = zip(*results, strict=True)
         self.lanes.carry(states)
 
         gradient = self.optimizer.gradient  # the vector that the optimiser reads
@@ -36,25 +43,26 @@ class Trainer:
         finite = norm.isfinite()
         self.optimizer.step(step, lr, skip=~finite)
         self.ema.update(step)
+        self._update_table(input_gradients, finite)
 
         self.scaler.update(finite)
         self.totals.add(self.world.sum(torch.stack(losses).sum()), batch.chars, norm, finite)
 
     def forward_backward(self, shard: Shard) -> Result:
-        """The gradient as one vector, the summed loss, and the state after the window."""
+        """The gradients by the weights and by the inputs, the summed loss, and the new state."""
+        inputs = self.network.embed(shard.inputs, shard.hashes)
         with self.device.autocast():
-            features, state = self.network(shard.inputs, shard.state, shard.dropout)
+            features, state = self.network.run(inputs, shard.state, shard.dropout)
             features, targets = without_padding(features, shard.targets)
             logits = sampled_softmax.logits(self.network.head, features, shard.candidates)
-        log_probs = logits.float().log_softmax(dim=1)
-        loss = nll_loss(log_probs, targets, reduction="sum")
-        objective = loss if shard.votes is None else smoothed_loss(log_probs, shard.votes)
+        loss = cross_entropy(logits.float(), targets, reduction="sum")
 
         # Dividing by the usual count, not this batch's, weighs all characters alike.
-        objective = self.scaler.scale(objective / self.batches.chars_per_step)
-        gradients = torch.autograd.grad(objective, self.parameters)
+        objective = self.scaler.scale(loss / self.batches.chars_per_step)
+        *gradients, by_input = torch.autograd.grad(objective, [*self.parameters, inputs])
+        gradient = torch.cat([each.flatten() for each in gradients])
         # The state goes on into the next window, but the gradient stops here: hence "truncated".
-        return torch.cat([each.flatten() for each in gradients]), loss.detach(), state.detach()
+        return gradient, by_input, loss.detach(), state.detach()
 
     def __init__(
         self, weights: Weights, recipe: Recipe, corpus: Corpus, hardware: Hardware
@@ -70,6 +78,11 @@ class Trainer:
         self.optimizer = AdamW(self.network, recipe.weight_decay, recipe.shards, hardware)
         average = Network(weights).to(self.device.place)
         self.ema = EMA(self.network, average, self.batches.steps_per_epoch)
+        self.table, self._table_rate = None, recipe.ngram_lr
+        if weights.table and self.network.table and average.table:
+            tables, steps = (self.network.table, average.table), self.batches.steps_per_epoch
+            tasks = max(1, recipe.shards // self.world.size)
+            self.table = TableLearner(tables, weights.table, corpus, steps, tasks, hardware)
         self.scaler = LossScaler(self.device)
         self.totals = Totals(self.device.place)
         replays = self.device.is_cuda and self.world.size == 1
@@ -80,18 +93,37 @@ class Trainer:
             return [self.graphs(self.forward_backward, shard) for shard in shards]
         return self.workers.map(self.forward_backward, shards)
 
-    def snapshot(self) -> dict[str, Floats]:
+    def _update_table(self, input_gradients: Sequence[Tensor], finite: Tensor) -> None:
+        if self.table and self.lanes.hashes is not None:
+            gradient = self.lanes.join(input_gradients).nan_to_num_(0, 0, 0)
+            gradient *= finite * self.batches.chars_per_step
+            self.scaler.unscale(gradient)
+            self.table.update(self.lanes.hashes, gradient, self._table_rate)
+
+    def average(self) -> Table | None:
+        """Make `ema.network` ready for use. Gives its n-gram table, as a file would hold it."""
+        return self.table.average() if self.table else None
+
+    def snapshot(self, exact: bool = True) -> dict[str, NDArray[Any]]:
         """All that resuming needs beside the averaged weights, however the work is shared out."""
         self.lanes.gather_state()
-        return {name: to_array(tensor) for name, tensor in self._tensors().items()}
+        tensors = self._tensors()
+        if self.table:
+            tensors |= self.table.tensors(exact) | {"history": self.lanes.history}
+        return {
+            name: tensor.detach().to("cpu", copy=True).numpy() for name, tensor in tensors.items()
+        }
 
-    def restore(self, arrays: dict[str, Floats]) -> None:
+    def restore(self, arrays: dict[str, NDArray[Any]]) -> None:
         saved = {name: torch.tensor(a, device=self.device.place) for name, a in arrays.items()}
         self.network.load_state_dict({n: saved[f"weights/{n}"] for n in self.network.state_dict()})
         self.optimizer.restore(saved)
         self.lanes.restore(saved["state"])
         self.scaler.factor.copy_(saved["loss_scale"])
         self.totals.sums.copy_(saved["sums"])
+        if self.table:
+            self.table.restore(saved)
+            self.lanes.history.copy_(saved["history"])
 
     def _tensors(self) -> dict[str, Tensor]:
         weights = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
@@ -108,8 +140,3 @@ def clip_by_norm(gradient: Tensor, max_norm: float) -> Tensor:
     norm = gradient.norm()
     gradient *= (max_norm / norm).clamp(max=1)
     return norm
-
-
-def smoothed_loss(log_probs: Tensor, votes: Tensor) -> Tensor:
-    """The loss with several targets for each place, as smoothing.py gives early in a run."""
-    return -log_probs.gather(1, votes.flatten(0, 1)).mean(dim=1).sum()

@@ -5,13 +5,12 @@ import logging
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from charrnn.config import parse
 from charrnn.inference.engine import Engine
 from charrnn.model.numpy_network import NumpyNetwork
-from charrnn.model.torch_network import Network, to_array
+from charrnn.model.torch_network import Memory, Network, to_array
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
@@ -27,13 +26,13 @@ class TorchEngine:
 
     @torch.no_grad()
     @explaining_memory_errors("Use --device cpu.")
-    def step(self, ids: int | Ids, state: Tensor | None) -> tuple[Floats, Tensor]:
+    def step(self, ids: int | Ids, state: Memory | None) -> tuple[Floats, Memory]:
         features, new_state = self._network(self._device.ids(np.reshape(ids, (-1, 1))), state)
         return to_array(self._network.head(features)).reshape(*np.shape(ids), -1), new_state
 
     @torch.no_grad()
     @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
-    def score(self, batch: Batch, state: Tensor | None) -> tuple[Floats, NDArray[np.bool], Tensor]:
+    def score(self, batch: Batch, state: Memory | None) -> tuple[Floats, NDArray[np.bool], Memory]:
         with self._device.autocast():
             features, new_state = self._network(self._device.ids(batch.inputs), state)
             features, targets = without_padding(features, self._device.ids(batch.targets))
@@ -43,8 +42,9 @@ class TorchEngine:
         scored = targets != IGNORE
         return to_array(losses[scored]), right[scored].cpu().numpy(), new_state
 
-    def select(self, state: Tensor, rows: Ids) -> Tensor:
-        return state.index_select(2, self._device.ids(rows))
+    def select(self, state: Memory, rows: Ids) -> Memory:
+        index = self._device.ids(rows)
+        return Memory(state.state.index_select(2, index), state.history[index])
 
 
 def engine_on(name: str, weights: Weights) -> Engine:

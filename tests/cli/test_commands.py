@@ -54,7 +54,7 @@ def test_train_then_sample_with_no_arguments():
     sampled = cli("sample")
     assert len(sampled.stdout) == 501 and "python" in sampled.stderr
     info = json.loads(cli("info", "--json").stdout)
-    assert (info["step"], info["val_loss"], info["format"]) == (12, result["val_loss"], 1)
+    assert (info["step"], info["val_loss"], info["format"]) == (12, result["val_loss"], 2)
 
 
 def test_wildcards_are_filled_in_where_the_shell_leaves_them():

@@ -32,11 +32,11 @@ def plainly(weights):
     """The logits, rows × time × symbols, and the last states, layers × parts × rows × units."""
     all_logits, all_states = [], []
     for row in IDS:
-        states = network.empty_state(weights)
+        memory = network.empty_memory(weights)
         for id in row:
-            logits, states, _ = network.read(weights, id, states)
+            logits, memory, _ = network.read(weights, id, memory)
             all_logits.append(logits)
-        all_states.append(states)
+        all_states.append(memory.layers)
     return np.reshape(all_logits, (*IDS.shape, -1)), np.transpose(all_states, (1, 2, 0, 3))
 
 
@@ -44,21 +44,21 @@ def assert_close(fast, plain):
     np.testing.assert_allclose(fast, plain, atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize("layers", [1, 2, 4])
+@pytest.mark.parametrize(("layers", "ngrams"), [(1, 2), (2, 0), (2, 7), (4, 12)])
 @pytest.mark.parametrize("cell", CELLS)
-def test_torch(cell, layers):
-    weights = random_weights(cell, layers)
+def test_torch(cell, layers, ngrams):
+    weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams)
     fast, (logits, states) = Network(weights).requires_grad_(False), plainly(weights)
     _, state = fast(torch.tensor(IDS[:, :5]))
     features, state = fast(torch.tensor(IDS[:, 5:]), state)
     assert_close(fast.head(features), logits[:, 5:])
-    assert_close(state, states)
+    assert_close(state.state, states)
 
 
-@pytest.mark.parametrize("layers", [1, 2, 4])
+@pytest.mark.parametrize(("layers", "ngrams"), [(1, 2), (2, 0), (2, 7), (4, 12)])
 @pytest.mark.parametrize("cell", CELLS)
-def test_numpy(cell, layers):
-    weights = random_weights(cell, layers)
+def test_numpy(cell, layers, ngrams):
+    weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams)
     fast, (logits, states) = NumpyNetwork(weights), plainly(weights)
     batch = single = None
     for time, column in enumerate(IDS.T):
@@ -66,4 +66,4 @@ def test_numpy(cell, layers):
         of_single, single = fast.step(int(column[0]), single)
         assert_close(of_batch, logits[:, time])
         assert_close(of_single, logits[0, time])
-    assert_close(batch, states)
+    assert_close(batch[0], states)

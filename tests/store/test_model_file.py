@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 
 import charrnn
-from charrnn.model.weights import Architecture
+from charrnn.model.weights import Architecture, Table
 from charrnn.store import model_file
 from charrnn.store.model_file import read_model
 from tests.helpers import LIST, PROSE, ROOT, TINY, cli, random_weights, same_weights, saved
@@ -62,6 +62,12 @@ def test_cut_empty_and_foreign_files_are_refused():
         {"architecture": Architecture("gru", 2, 5, 4, 7)},
         {"architecture": Architecture("other", 2, 5, 4, 7)},
         {"vocabulary": random_weights(chars="ab").vocabulary},
+        {"architecture": Architecture("lstm", 2, 5, 4, 7, 99, 37)},
+        {"architecture": Architecture("lstm", 2, 5, 4, 7, 0, 37)},
+        {"architecture": Architecture("lstm", 2, 5, 4, 7, 7, 10**9)},
+        {"table": None},
+        {"table": Table(np.zeros((37, 4), np.int8), np.full(37, np.nan, np.float32))},
+        {"table": Table(np.zeros((37, 4), np.float32), np.ones(37, np.float32))},
         {"longest_item": 10**15},
         {"val_loss": "low"},
         {"val_loss": 10**400},
@@ -86,9 +92,9 @@ def test_sizes_that_lie_take_no_memory():
 
 def test_a_newer_format_asks_for_an_upgrade(monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(model_file, "FORMAT", 2)
+        future.setattr(model_file, "FORMAT", 3)
         data = Path(saved(random_weights())).read_bytes()
-    refused(data, "format 2.*Upgrade")
+    refused(data, "format 3.*Upgrade")
 
 
 def test_a_copied_model_needs_nothing_else_and_tells_no_secrets():
@@ -108,6 +114,7 @@ def test_a_copied_model_needs_nothing_else_and_tells_no_secrets():
 
 def test_a_model_of_format_1_opens():
     model = charrnn.load(FIXTURES / "format-1-model.safetensors")
+    assert (model.info.format, model.info.ngrams) == (1, 0)
     expected = json.loads((FIXTURES / "format-1-expected.json").read_text())
     assert model.sample("The ", length=40, temperature=0) == expected["greedy"]
     assert model.evaluate("The keeper was sent.").loss == pytest.approx(expected["loss"], abs=1e-5)
@@ -126,7 +133,12 @@ def test_a_run_of_release_0_2_0_resumes_to_the_loss_that_it_would_have_reached(n
     shutil.copytree(FIXTURES / "release-0.2.0" / name, "run")
     expected = json.loads((FIXTURES / "release-0.2.0/final-losses.json").read_text())[name]
     run = charrnn.train(out="run", resume=True, quiet=True)
-    assert (run.steps, run.val_loss) == (60, pytest.approx(expected, abs=2e-3))
+    # The run of text was smoothed, and now goes on without that.
+    assert (run.steps, run.val_loss) == (
+        60,
+        pytest.approx(expected, abs=0.02 if name == "text" else 2e-3),
+    )
+    assert charrnn.load(run).info.format == 2 and not charrnn.load(run).info.ngrams
 
 
 def test_a_run_whose_data_now_splits_otherwise_says_so_and_still_serves():

@@ -10,10 +10,10 @@ from charrnn.model.numpy_network import NumpyNetwork
 from tests.helpers import CELLS, random_weights, saved
 
 
-@pytest.mark.parametrize("layers", [1, 3])
+@pytest.mark.parametrize(("layers", "ngrams"), [(1, 0), (2, 2), (3, 12)])
 @pytest.mark.parametrize("cell", CELLS)
-def test_onnx_runtime_agrees_for_any_batch_and_length(cell, layers):
-    weights = random_weights(cell, layers, items=True)
+def test_onnx_runtime_agrees_for_any_batch_and_length(cell, layers, ngrams):
+    weights = random_weights(cell, layers, items=True, ngrams=ngrams)
     path = charrnn.load(saved(weights)).export("model.onnx")
     onnx.checker.check_model(path, full_check=True)
     session, network = onnxruntime.InferenceSession(path), NumpyNetwork(weights)
@@ -25,8 +25,11 @@ def test_onnx_runtime_agrees_for_any_batch_and_length(cell, layers):
 
     names = "hc" if cell == "lstm" else "h"
     for rows in 1, 4:
-        ours, theirs = None, [np.zeros((layers, rows, 5), np.float32) for _ in names]
-        for length in 7, 1:
+        ours, theirs = (
+            None,
+            [np.zeros((session.get_inputs()[1].shape[0], rows, 5), np.float32) for _ in names],
+        )
+        for length in 7, 1, 14:
             ids = np.random.default_rng(0).integers(8, size=(length, rows))
             feed = {"ids": ids, **dict(zip(names, theirs, strict=True))}
             logits, *theirs = session.run(["logits", *(f"{name}_out" for name in names)], feed)

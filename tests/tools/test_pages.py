@@ -23,9 +23,11 @@ def write(page, **fields):
     return page.text_content("#output")
 
 
-@pytest.mark.parametrize("cell", CELLS)
-def test_the_page_writes_the_same_greedy_text(visit, cell):
-    model = charrnn.load(saved(random_weights(cell, 3, 7, chars="abcde😀\n", scale=0.6)))
+@pytest.mark.parametrize(("cell", "ngrams"), [("lstm", 7), ("gru", 12), ("rnn", 2), ("lstm", 0)])
+def test_the_page_writes_the_same_greedy_text(visit, cell, ngrams):
+    model = charrnn.load(
+        saved(random_weights(cell, 3, 7, chars="abcde😀\n", scale=0.6, ngrams=ngrams))
+    )
     page = visit(model.export("model.html"))
     for prime in "", "a😀", "edcba":
         expected = model.sample(prime, length=40, temperature=0)
@@ -60,7 +62,7 @@ def test_the_page_writes_items(visit, list_run):
 @pytest.mark.parametrize("cell", CELLS)
 def test_inspect_shows_the_true_values(visit, cell):
     weights, text = random_weights(cell), "abcfedabc"
-    model, state = charrnn.load(saved(weights)), network.empty_state(weights)
+    model, state = charrnn.load(saved(weights)), network.empty_memory(weights)
     page = visit(model.inspect("page.html", text))
     for id in weights.vocabulary.encode(text[:4]):
         _, state, gates = network.read(weights, int(id), state)
@@ -70,7 +72,7 @@ def test_inspect_shows_the_true_values(visit, cell):
     page.locator("#text span").nth(2).focus()
     page.keyboard.press("ArrowRight")
     shown = page.locator("#equations td:last-child").all_text_contents()
-    true = [values[3] for values in (*gates[1].values(), *state[1][::-1])]
+    true = [values[3] for values in (*gates[1].values(), *state.layers[1][::-1])]
     assert list(map(float, shown)) == pytest.approx(true, abs=0.02)
     surprise = 3 * model.evaluate(text[:4]).loss - 2 * model.evaluate(text[:3]).loss
     assert page.text_content("#chosen") == f"“f”: surprise {surprise:.2f} nats"

@@ -70,26 +70,11 @@ def losses(run):
     return [line[key] for line in metrics(run) for key in ("train_loss", "val_loss") if key in line]
 
 
-@pytest.mark.parametrize(
-    ("text", "smoothing"),
-    [(PROSE.read_text(), 0), (wide_text(), 0.5)],
-    ids=["prose", "smoothed and sampled"],
-)
-def test_two_processes_learn_text_as_one_does_and_only_one_speaks(text, smoothing):
+@pytest.mark.parametrize("text", [PROSE.read_text(), wide_text()], ids=["prose", "large alphabet"])
+def test_two_processes_learn_text_as_one_does_and_only_one_speaks(text):
     Path("text").write_text(text, "utf-8")
-    alone = charrnn.train("text", steps=50, batch_size=7, smoothing=smoothing, **EXACT, **TINY)
-    flags = (
-        "--steps",
-        50,
-        "--batch-size",
-        7,
-        "--smoothing",
-        smoothing,
-        "--shards",
-        3,
-        "--json",
-        *EXACT_FLAGS,
-    )
+    alone = charrnn.train("text", steps=50, batch_size=7, **EXACT, **TINY)
+    flags = "--steps", 50, "--batch-size", 7, "--shards", 3, "--json", *EXACT_FLAGS
     with torchrun("text", *flags) as process:
         out, said = finish(process)
     assert losses(json.loads(out)["run"]) == pytest.approx(losses(alone), abs=1e-3)

@@ -76,7 +76,7 @@ def test_a_replayed_step_is_the_step(cell, data):
 
 
 @cuda_only
-@pytest.mark.parametrize("data", [*KINDS, {"data": PROSE, "smoothing": 0.5}])
+@pytest.mark.parametrize("data", KINDS)
 def test_a_stopped_run_resumes_exactly(data):
     def stop(progress):
         if progress.step == 30:

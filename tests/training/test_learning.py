@@ -65,14 +65,6 @@ def test_the_rate_warms_up_and_decays_and_a_time_budget_ends_the_run():
     assert metrics(run.path)[-1]["fraction"] == 1
 
 
-def test_smoothing_speeds_a_short_run_and_is_refused_for_items():
-    settings = TINY | {"steps": 60, "batch_size": 4, "seq_len": 16, "val_fraction": 0.01}
-    smoothed, plain = (charrnn.train("python", smoothing=x, **settings) for x in (None, 0))
-    assert smoothed.settings.smoothing == 0.75 and smoothed.val_loss < plain.val_loss - 0.01
-    with pytest.raises(charrnn.InputError, match="running text"):
-        charrnn.train(LIST, lines=True, smoothing=0.5)
-
-
 def test_one_spike_is_counted_and_the_run_goes_on(monkeypatch, capsys):
     clip, calls = step.clip_by_norm, iter(range(99))
 

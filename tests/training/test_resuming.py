@@ -60,9 +60,9 @@ def contents(folder):
         {"data": LIST, "lines": True, "steps": 90, "seq_len": 4, "batch_size": 7},
         {"text": PROSE.read_text(), "steps": 90, "cell": "rnn"},
         {"items": LIST.read_text().splitlines(), "steps": 90},
-        {"text": wide_text(), "steps": 90, "batch_size": 8, "seq_len": 8, "smoothing": 0.5},
+        {"text": wide_text(), "steps": 90, "batch_size": 8, "seq_len": 8},
     ],
-    ids=["text", "epochs", "windows of items", "text in memory", "items in memory", "smoothed"],
+    ids=["text", "epochs", "windows of items", "text in memory", "items in memory", "sampled"],
 )
 def test_a_resumed_run_is_the_unbroken_one(settings):
     settings = settings | TINY | {"dropout": 0.2, "save_every": 17, "eval_every": 10}

@@ -10,12 +10,12 @@ from tests.helpers import TINY, metrics, wide_text
 def test_the_candidates_hold_the_targets_and_get_the_total_right_on_average():
     counts = 10**6 // np.arange(1, 5001)
     sampler = CandidateSampler(counts, 0, on_cpu=True)
-    batch = Batch(None, np.array([[3, 4999, IGNORE]]), True, votes=np.array([[[4000]] * 3]))
+    batch = Batch(None, np.array([[3, 4999, IGNORE]]), True)
     totals = []
     for step in range(200):
         narrowed, (ids, corrections) = sampler.narrow(batch, step)
         assert ids[narrowed.targets[0, :2]].tolist() == [3, 4999] and len(ids) < 1200
-        assert narrowed.targets[0, 2] == IGNORE and ids[narrowed.votes[0, 0, 0]] == 4000
+        assert narrowed.targets[0, 2] == IGNORE
         totals.append(corrections.exp().sum().item())  # the softmax's total, were every logit 0
     assert np.mean(totals) == pytest.approx(5000, rel=0.01)
 

@@ -29,7 +29,7 @@ HARDWARE = Hardware(CPU, Workers(), World())
 @pytest.mark.parametrize("shards", [1, 3, 50])
 @pytest.mark.parametrize("data", [{}, {"data": LIST, "lines": True}], ids=["text", "items"])
 def test_the_shards_add_up_to_the_gradient_of_the_whole_batch(data, shards):
-    trainer = trainer_of(CPU, **data, batch_size=8, shards=shards, clip=1e9, dropout=0, smoothing=0)
+    trainer = trainer_of(CPU, **data, batch_size=8, shards=shards, clip=1e9, dropout=0)
     batch, network = next(trainer.batches.starting_at(0)), copy.deepcopy(trainer.network)
     features, state = network(CPU.ids(batch.inputs))
     loss = cross_entropy(network.head(features).mT, CPU.ids(batch.targets), reduction="sum")
@@ -37,7 +37,7 @@ def test_the_shards_add_up_to_the_gradient_of_the_whole_batch(data, shards):
     trainer.step(batch, 0, 0.01)
     expected = torch.cat([parameter.grad.flatten() for parameter in network.parameters()])
     torch.testing.assert_close(trainer.optimizer.gradient, expected)
-    torch.testing.assert_close(trainer.lanes.state, state)
+    torch.testing.assert_close(trainer.lanes.state, state.state)
     assert trainer.totals.take_means().loss == pytest.approx(loss.item() / batch.chars)
 
 
@@ -136,15 +136,6 @@ def test_a_budget_of_time_keeps_back_its_closing_seconds_but_at_most_half():
     assert spent == pytest.approx([0.4, 0.5, 0.8])
 
 
-def test_smoothing_fades_with_the_text_read_and_is_gone_by_the_end():
-    def share(step, steps, steps_per_epoch=10**6):
-        position = Position(step, chars=1000 * step)
-        return schedule.smoothing_share(0.8, position, step / steps, steps_per_epoch)
-
-    assert [share(step, 5000) for step in (0, 1000, 2000)] == pytest.approx([0.8, 0.4, 0])
-    assert share(99, 100) < 0.04 and share(20, 100, steps_per_epoch=10) == 0
-
-
 @pytest.mark.parametrize(
     ("step", "steps_per_epoch", "span"),
     [(0, 1000, 1), (1000, 1000, 30), (1000, 250, 90), (1000, 1, 150)],
@@ -169,12 +160,13 @@ def test_dropout_hides_its_share_keeps_the_mean_and_follows_from_the_step():
 
 def test_a_mask_hides_a_unit_through_the_whole_window():
     network, ids = Network(random_weights()), torch.randint(7, (2, 9))
-    plain, plain_state = network(ids)
+    x, empty = network.embedding(ids), network.empty_memory(2).state
+    plain, plain_state = network.run(x, empty)
     masks = torch.ones(2, 2, 5)
     masks[1, 0, 3] = 0
-    torch.testing.assert_close(network(ids, None, masks)[0], plain * masks[1, :, None])
+    torch.testing.assert_close(network.run(x, empty, masks)[0], plain * masks[1, :, None])
     masks[0, 1] = 0  # the second layer now sees nothing of the first, in that row
-    _, state = network(ids, None, masks)
+    _, state = network.run(x, empty, masks)
     assert torch.equal(state[0], plain_state[0]) and torch.equal(
         state[:, :, 0], plain_state[:, :, 0]
     )

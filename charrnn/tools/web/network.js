@@ -1,4 +1,4 @@
-// The model of inference/network.py, on the arrays as torch lays them out.
+// The model of model/network.py, on the arrays as torch lays them out.
 const arrays = Object.fromEntries(
   Object.entries(data.arrays).map(([name, packed]) => [name, unpack(packed, Float32Array)]));
 const sigmoid = (z) => 1 / (1 + Math.exp(-z));
@@ -40,15 +40,38 @@ const CELLS = {
   },
 };
 
-const emptyState = () => Array.from({ length: data.layers },
-  () => ({ h: new Float32Array(data.units), c: new Float32Array(data.units) }));
+const table = data.ngrams && {
+  ...data.ngrams,
+  bytes: unpack(data.ngrams.bytes, Int8Array),
+  scales: unpack(data.ngrams.scales, Float32Array),
+};
 
-// Reads one id, changes `states` in place, and gives the next logits.
-function step(id, states) {
+const emptyMemory = () => ({
+  layers: Array.from({ length: data.layers },
+    () => ({ h: new Float32Array(data.units), c: new Float32Array(data.units) })),
+  history: table ? table.multipliers.map(() => 0) : [], // the last few ids, the latest first
+});
+
+// Adds each n-gram's row to x. Every total is under 2⁵³, so it is exact.
+function addNgrams(x, history) {
+  let total = 0;
+  history.forEach((id, back) => {
+    total += table.keys[id] * table.multipliers[back];
+    if (!table.orders.includes(back + 1)) return;
+    const row = total % table.prime % table.scales.length;
+    for (let k = 0; k < x.length; k++) x[k] += table.bytes[row * x.length + k] * table.scales[row];
+  });
+}
+
+// Reads one id, changes the memory in place, and gives the next logits.
+function step(id, { layers, history }) {
   const n = data.units, cell = CELLS[data.cell];
   const width = arrays["embedding.weight"].length / data.symbols.length;
-  let x = arrays["embedding.weight"].subarray(id * width, (id + 1) * width);
-  states.forEach((state, layer) => {
+  let x = arrays["embedding.weight"].slice(id * width, (id + 1) * width);
+  history.unshift(id);
+  history.pop();
+  addNgrams(x, history);
+  layers.forEach((state, layer) => {
     const array = (name) => arrays[`layers.${layer}.${name}_l0`];
     const fromX = affine(array("weight_ih"), x, array("bias_ih"));
     const fromH = affine(array("weight_hh"), state.h, array("bias_hh"));

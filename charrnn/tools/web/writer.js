@@ -25,12 +25,12 @@ function draw(logits, first, { temperature, random }) {
 
 // Yields after every step, even with nothing to show, so that the page can stay responsive.
 function* writeOne(request) {
-  const { prime, length } = request, states = emptyState();
+  const { prime, length } = request, memory = emptyMemory();
   const context = Array.from(prime, (char) => ids.get(char));
   if (data.items || !prime) context.unshift(data.start);
   let logits, item = prime;
   for (const id of context) {
-    logits = step(id, states);
+    logits = step(id, memory);
     yield "";
   }
   if (!data.items) yield prime;
@@ -39,7 +39,7 @@ function* writeOne(request) {
     if (data.items && id === END) return item;
     item += data.symbols[id];
     yield data.items ? "" : data.symbols[id];
-    logits = step(id, states);
+    logits = step(id, memory);
   }
 }
 

@@ -1,6 +1,7 @@
 """Learn about this machine by training a throwaway model on it."""
 
 import time
+from dataclasses import replace
 from itertools import islice
 
 from charrnn.model.init import initial_weights
@@ -10,13 +11,16 @@ from charrnn.training.hardware import Hardware
 from charrnn.training.recipe import Recipe
 from charrnn.training.step import Trainer
 
+_SPEED_WITH_A_TABLE = 0.85
 _AN_ORDINARY_STEP = 101  # one at which the optimiser does none of its occasional work
 
 
 def measure_speed(corpus: Corpus, hardware: Hardware, recipe: Recipe, seconds: float) -> float:
     """Train for about `seconds`. Gives characters a second."""
     recipe = hardware.world.gather(recipe)[0]  # machines with unlike cores would cut it unalike
-    weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed)
+    # The table would take longer to set up than the whole trial.
+    size = replace(recipe.architecture, ngrams=0, ngram_rows=0)
+    weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed)
     trainer = Trainer(weights, recipe, corpus, hardware)
 
     def timed(batch: Batch) -> float:
@@ -35,4 +39,5 @@ def measure_speed(corpus: Corpus, hardware: Hardware, recipe: Recipe, seconds: f
         speeds.append(batch.chars / took)
         if spent >= seconds:
             break
-    return sorted(speeds)[len(speeds) * 2 // 3]
+    speed = sorted(speeds)[len(speeds) * 2 // 3]
+    return speed * _SPEED_WITH_A_TABLE if recipe.architecture.ngrams else speed

@@ -131,10 +131,13 @@ class Checkpointer:
             step=self._position.step,
             longest_item=self._corpus.longest_item,
             settings=self._settings.model_dump(exclude=_PRIVATE),
+            table=self._trainer.average(),
         )
 
     def _save(self, val_loss: float | None = None) -> None:
-        weights, arrays = replace(self.weights(), val_loss=val_loss), self._trainer.snapshot()
+        weights = replace(self.weights(), val_loss=val_loss)
+        gave_up = self._position.stale_validations == self._settings.patience  # and may yet go on
+        arrays = self._trainer.snapshot(exact=gave_up or not self._position.finished)
         checkpoint = Checkpoint(
             weights, self._settings, self._position, self._corpus.fingerprint, arrays, self._release
         )

@@ -1,6 +1,7 @@
 """The time that a run has used. All its processes keep the same."""
 
 import time
+from collections import deque
 
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware.distributed import World
@@ -9,6 +10,8 @@ from charrnn.training.schedule import Position
 
 _LONGEST_TICK_SECONDS = 60  # any longer, and the laptop was asleep
 _SAVING_SECONDS = 0.05
+_FEWEST_STEPS, _RECENT_STEPS = 8, 200  # to judge the speed by
+_VALIDATING_SHARE = 0.03
 
 
 class Clock:
@@ -25,11 +28,14 @@ class Clock:
         widening = (1 + symbols / symbols_scored(symbols, on_cpu)) / 2
         self._validation_chars = corpus.val.chars / 3 * widening
         self._has_validated = False
+        self._recent: deque[float] = deque(maxlen=_RECENT_STEPS)
         self._after_first_step: tuple[float, int] | None = None  # which sets much up, slowly
 
     def after_step(self, signal: int) -> int:
         """Gives any signal that one of the processes got: it travels with the time, for free."""
-        _, signal = self._tick(signal)
+        passed, signal = self._tick(signal)
+        if self._after_first_step:
+            self._recent.append(passed)
         position = self._position
         seconds, chars = self._after_first_step or (position.seconds, position.chars)
         self._after_first_step = seconds, chars
@@ -37,6 +43,16 @@ class Clock:
             pace = (position.seconds - seconds) / max(position.chars - chars, 1)
             self.closing_seconds = self._validation_chars * pace + _SAVING_SECONDS
         return signal
+
+    def steps_in(self, seconds: float) -> float | None:
+        """How many more would fit, with the closing. None until the speed is known."""
+        if len(self._recent) < _FEWEST_STEPS:
+            return None
+        # One stall, be it a save or a suspended laptop, says nothing of the steps to come.
+        recent = sorted(self._recent)
+        most = 2 * recent[len(recent) * 4 // 5]
+        pace = sum(min(each, most) for each in recent) / len(recent) * (1 + _VALIDATING_SHARE)
+        return (seconds - self.closing_seconds) / max(pace, 1e-9)
 
     def after_validation(self) -> None:
         seconds, _ = self._tick(0)

@@ -40,7 +40,9 @@ class Console:
     def introduce(self, corpus: Corpus, recipe: Recipe, device: Device, processes: int) -> None:
         model = recipe.architecture
         items = f"{len(corpus.train) + len(corpus.val):,} items, " * corpus.vocabulary.items
-        smoothing = f",\n         smoothing {recipe.smoothing:g}" if recipe.smoothing else ""
+        table = ""
+        if model.ngrams:
+            table = f"         and {model.ngram_rows:,} rows for n-grams of 2 to {model.ngrams}\n"
         machine = [str(device.place), device.precision]
         if device.is_cpu:
             threads = min(device.threads, math.ceil(recipe.shards / processes))
@@ -52,9 +54,10 @@ class Console:
             f"         {items}{corpus.train.chars:,} characters to train, "
             f"{corpus.val.chars:,} to validate\n"
             f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
-            f"{len(corpus.vocabulary.chars):,} characters, {model.parameters:,} parameters\n"
+            f"{len(corpus.vocabulary.chars):,} characters, {model.dense_parameters:,} parameters\n"
+            f"{table}"
             f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
-            f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}{smoothing}\n"
+            f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"
             f"Machine  {', '.join(machine)}"
         )
         for note in filter(None, [device.note, *corpus.notes]):

@@ -50,10 +50,12 @@ def reload_corpus(checkpoint: Checkpoint, settings: Settings, piped: Source | No
 
 def position(checkpoint: Checkpoint, settings: Settings, steps_per_epoch: int) -> Position:
     """A larger budget extends a run, and its rate warms up again. So can more patience."""
-    saved = checkpoint.position
-    spent_before = Budget.of(checkpoint.settings, steps_per_epoch).spent(saved)
-    spent = Budget.of(settings, steps_per_epoch).spent(saved)
-    if spent < spent_before:
+    before, now = (Budget.of(each, steps_per_epoch) for each in (checkpoint.settings, settings))
+    saved = checkpoint.position if now == before else replace(checkpoint.position, last_pass=None)
+    spent = now.spent(saved)
+    if spent < before.spent(saved):
         return replace(saved, warm_up_from=saved.step, stale_validations=0, finished=False)
+    if saved.last_pass and saved.step >= saved.last_pass.end:
+        return saved
     more_patient = (settings.patience or math.inf) > (checkpoint.settings.patience or math.inf)
     return replace(saved, finished=spent >= 1) if more_patient or not saved.finished else saved

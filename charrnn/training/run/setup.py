@@ -21,6 +21,7 @@ from charrnn.training.hardware.device import Device, choose_device
 from charrnn.training.hardware.distributed import World, join_world
 from charrnn.training.hardware.threads import start_workers
 from charrnn.training.loop import Loop
+from charrnn.training.passes import Passes
 from charrnn.training.run import destination, resuming
 from charrnn.training.run.checkpoint import Checkpointer
 from charrnn.training.run.clock import Clock
@@ -29,7 +30,6 @@ from charrnn.training.run.metrics import MetricsLog
 from charrnn.training.run.reporter import Callback, Reporter
 from charrnn.training.run.signals import StopSignals
 from charrnn.training.schedule import Budget, Position
-from charrnn.training.smoothing import Smoother
 from charrnn.training.step import Trainer
 from charrnn.training.validation import Validator
 
@@ -104,15 +104,16 @@ def train(
         checkpointer.resume() if checkpoint else checkpointer.start()
 
         # The loop.
+        clock = Clock(position, started, corpus, device.is_cpu, world)
         loop = Loop(
             trainer=trainer,
-            smoother=Smoother(corpus, recipe.smoothing, steps_per_epoch),
             validator=Validator(corpus, trainer.network, trainer.ema.network, position, hardware),
             checkpointer=checkpointer,
             reporter=Reporter(position, recipe.seed, metrics, console, callback, world.is_leader),
-            clock=Clock(position, started, corpus, device.is_cpu, world),
+            clock=clock,
             position=position,
-            budget=budget,
+            passes=Passes(trainer.batches, position, budget, clock, planned=bool(trainer.table)),
+            by_time=budget.seconds is not None,
             recipe=recipe,
             eval_every=settings.eval_every,
             patience=settings.patience,
@@ -121,7 +122,13 @@ def train(
             loop.run(signals)
 
     if checkpointer.best:
-        console.conclude(position, loop.spent < 1, checkpointer.best, corpus.seen, folder.path)
+        console.conclude(
+            position,
+            position.stale_validations == settings.patience and loop.spent < 1,
+            checkpointer.best,
+            corpus.seen,
+            folder.path,
+        )
     return _result(folder, position, checkpointer.best, settings)
 
 
@@ -131,6 +138,10 @@ def _read_base(settings: Settings) -> Weights | None:
 
 def _shaped_like(base: Weights, settings: Settings) -> Settings:
     shape = {name: getattr(base.architecture, name) for name in recipes.SHAPE}
+    if (
+        settings.ngrams or settings.ngram_rows
+    ) and not base.table:  # a table starts blank, so one can be added
+        del shape["ngrams"], shape["ngram_rows"]
     for name, value in settings.given().items():
         if shape.get(name, value) != value:
             raise InputError(
@@ -153,8 +164,6 @@ def _agreed_device(settings: Settings, world: World) -> Device:
 def _check_data(corpus: Corpus, settings: Settings, world: World) -> None:
     if len(set(world.gather(corpus.fingerprint))) > 1:
         raise InputError(f"The machines have different copies of {corpus.name}.")
-    if settings.smoothing and corpus.vocabulary.items:
-        raise InputError("--smoothing is for running text. Leave it out for items.")
     if settings.patience and not corpus.val.chars:
         raise InputError("--patience needs validation. Leave out --val-fraction 0.")
 

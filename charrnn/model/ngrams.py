@@ -1,0 +1,47 @@
+"""N-gram embeddings: the last few characters each pick a row of one table, by a hash.
+
+The rows are added to the character's own embedding. An LSTM spends long on learning to spell, and
+the table lets it look much of that up. N-grams that share a row make some noise, which it learns
+to bear. The hash is of code points, so a table stays valid when the vocabulary grows.
+"""
+
+import sys
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import mul
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from charrnn.text.vocabulary import Vocabulary
+
+Integers = TypeVar("Integers")  # a Python int, or an array of NumPy's or torch's
+
+# One for each step back. Every sum stays under 2⁵³, so JavaScript gets it right too.
+MULTIPLIERS = (
+    *(201_326_611, 86_028_157, 160_481_219, 122_949_829, 236_887_699, 104_395_303),
+    *(179_424_691, 256_203_221, 141_650_963, 217_645_199, 67_867_979, 198_491_329),
+)
+PRIME = 2**31 - 1
+
+
+def orders(longest: int) -> list[int]:
+    """The lengths of n-gram that have rows. Past five, neighbouring lengths say much the same."""
+    return [n for n in range(2, longest + 1) if n <= 5 or n % 2 or n == longest]
+
+
+def key(vocabulary: Vocabulary, id: int) -> int:
+    """What an id is hashed as. The special symbols come after the last code point."""
+    symbol = vocabulary.symbols[id]
+    return 1 + (ord(symbol) if symbol else sys.maxunicode + 1 + id)
+
+
+def keys(vocabulary: Vocabulary) -> NDArray[np.int64]:
+    return np.array([key(vocabulary, id) for id in range(len(vocabulary))], np.int64)
+
+
+def hashes(latest_first: Sequence[Integers], lengths: list[int]) -> list[Integers]:
+    """A hash of the last n keys, for each of the lengths. Modulo the table's size, it is a row."""
+    totals = list(accumulate(map(mul, latest_first, MULTIPLIERS)))
+    return [totals[length - 1] % PRIME for length in lengths]
