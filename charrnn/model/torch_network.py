@@ -95,11 +95,11 @@ class Network(nn.Module):
                 output, after = layer(inputs, before)
             else:
                 output, *after = layer(inputs, *before)
-            new_state += [part.to(state.dtype) for part in after]
+            new_state += after
             x = x + output if index else output
         # Dropped before the norm, units would shift its scale between training and use.
         features = _drop(self.norm(x), dropout, -1)
-        return features.transpose(0, 1), torch.cat(new_state).view(state.shape)
+        return features.transpose(0, 1), torch.cat(new_state).to(state.dtype).view(state.shape)
 
     def arrays(self) -> dict[str, Floats]:
         return {name: to_array(tensor) for name, tensor in self.state_dict().items()}

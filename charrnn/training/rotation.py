@@ -35,7 +35,12 @@ class Rotation:
         return torch.linalg.eigh(scaled + 1e-6 * torch.eye(len(scaled)))[1].contiguous()
 
     def forth(self, rows: Tensor) -> Tensor:
-        return (rows.to(self._dtype) @ self.basis.to(self._dtype)).float()
+        return self._product(rows, self.basis)
 
     def back(self, rows: Tensor) -> Tensor:
-        return (rows.to(self._dtype) @ self.basis.to(self._dtype).T).float()
+        return self._product(rows, self.basis.T)
+
+    def _product(self, a: Tensor, b: Tensor) -> Tensor:
+        if self._dtype == torch.float32:  # on small matrices even idle casts take time
+            return a @ b
+        return (a.to(self._dtype) @ b.to(self._dtype)).float()

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch._utils import _flatten_dense_tensors as flatten  # in one call, so threads queue less
 from torch.nn.functional import cross_entropy
 
 from charrnn.model.torch_network import Network
@@ -60,9 +61,8 @@ class Trainer:
         # Dividing by the usual count, not this batch's, weighs all characters alike.
         objective = self.scaler.scale(loss / self.batches.chars_per_step)
         *gradients, by_input = torch.autograd.grad(objective, [*self.parameters, inputs])
-        gradient = torch.cat([each.flatten() for each in gradients])
         # The state goes on into the next window, but the gradient stops here: hence "truncated".
-        return gradient, by_input, loss.detach(), state.detach()
+        return flatten(gradients), by_input, loss.detach(), state.detach()
 
     def __init__(
         self, weights: Weights, recipe: Recipe, corpus: Corpus, hardware: Hardware
