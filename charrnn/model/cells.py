@@ -3,6 +3,8 @@
 A cell takes an input x and the state that the last step left, and gives the next state. It also
 gives its gates, for those who want to look. The weights of all its gates are stacked in one matrix
 for x and one for h, so one product serves them all.
+
+Training and sampling run faster forms of these, which the tests hold equal to them.
 """
 
 from collections.abc import Callable

@@ -84,9 +84,9 @@ def train(
             trainer = Trainer(weights, recipe, corpus, hardware)
         steps_per_epoch = trainer.batches.steps_per_epoch
         budget = Budget.of(settings, steps_per_epoch)
-        position = (
-            resuming.position(checkpoint, settings, steps_per_epoch) if checkpoint else Position()
-        )
+        position = Position()
+        if checkpoint:
+            position = resuming.position(checkpoint, settings, steps_per_epoch)
 
         # The folder. Nothing has been written before this.
         if checkpoint:
@@ -101,7 +101,10 @@ def train(
             console.say_finished(folder.path, position)
             return _result(folder, position, checkpointer.best, settings)
         signals = held.enter_context(StopSignals())
-        checkpointer.resume() if checkpoint else checkpointer.start()
+        if checkpoint:
+            checkpointer.resume()
+        else:
+            checkpointer.start()
 
         # The loop.
         clock = Clock(position, started, corpus, device.is_cpu, world)
@@ -122,13 +125,8 @@ def train(
             loop.run(signals)
 
     if checkpointer.best:
-        console.conclude(
-            position,
-            position.stale_validations == settings.patience and loop.spent < 1,
-            checkpointer.best,
-            corpus.seen,
-            folder.path,
-        )
+        early = position.stale_validations == settings.patience and loop.spent < 1
+        console.conclude(position, early, checkpointer.best, corpus.seen, folder.path)
     return _result(folder, position, checkpointer.best, settings)
 
 
