@@ -18,7 +18,7 @@ from charrnn.text.vocabulary import Ids, Vocabulary
 
 _SHINGLE, _LONGEST_SHINGLE = 16, 64  # characters, not counting spaces. Powers of two
 _LEAST_BITS = 28  # in a shingle, or many would match by chance
-_ALL_SHINGLES_UP_TO = 250_000  # a longer text keeps a sample, picked by their hashes
+_ALL_SHINGLES_UP_TO, _MOST_SHINGLES = 250_000, 2_000_000  # then a sample, picked by their hashes
 _BLOCK = 2**16
 _LONGEST_EDIT = 200  # characters: a longer change ends a passage
 
@@ -43,7 +43,9 @@ class Shingles:
     def of(ids: Ids, vocabulary: Vocabulary) -> "Shingles":
         folded = [char.strip().casefold()[:1] for char in vocabulary.symbols]
         codes = np.array([ord(char) + 1 if char else 0 for char in folded], np.uint64)
-        spacing = math.ceil(math.sqrt(len(ids) / _ALL_SHINGLES_UP_TO))
+        spacing = math.ceil(
+            max(math.sqrt(len(ids) / _ALL_SHINGLES_UP_TO), len(ids) / _MOST_SHINGLES)
+        )
         length = _shingle_length(ids[:: len(ids) // _BLOCK + 1])
         firsts = range(0, len(ids), _BLOCK)
         blocks = [_hash_block(ids, first, codes, length, spacing) for first in firsts]

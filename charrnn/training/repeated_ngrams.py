@@ -14,7 +14,7 @@ from charrnn.text.vocabulary import END, UNKNOWN
 from charrnn.training.hardware import Hardware
 from charrnn.training.hardware.threads import Workers
 
-_MOST_COUNTED, _PIECES = 8_000_000, 400  # of a longer text, pieces from all over will do
+_MOST_COUNTED, _PIECES = 6_000_000, 300  # of a longer text, pieces from all over will do
 _BLOCK = 2**15
 _BITS_FOR_A_REPEAT = 128  # so at most one lone n-gram in this many passes for a repeated one
 # Two or three letters recur by chance even in a password, so they must do so more often.
@@ -54,7 +54,8 @@ def _count(corpus: Corpus, orders: list[int], workers: Workers) -> NDArray[np.in
         hashes[:, start : start + _BLOCK] = ngrams.hashes(latest_first, orders)
 
     def recurring(index: int) -> NDArray[np.int32]:
-        ranked, gap = np.sort(hashes[index]), _LEAST_COUNTS.get(orders[index], 2) - 1
+        ranked, gap = hashes[index], _LEAST_COUNTS.get(orders[index], 2) - 1
+        ranked.sort()
         again = ranked[gap:][ranked[gap:] == ranked[:-gap]]
         return again[np.diff(again, prepend=np.int32(-1)) != 0]
 
