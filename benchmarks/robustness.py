@@ -109,7 +109,9 @@ def _modified(path: Path) -> int | None:
 def _outcome(folder: Path, with_metrics: bool = True) -> list:
     models = [read_model(folder / f"{name}.safetensors")[0] for name in ("best", "last")]
     outcome = [
-        array.tobytes() for model in models for array in (*model.arrays.values(), *model.table)
+        array.tobytes()
+        for model in models
+        for array in (*model.arrays.values(), *(model.table or ()))
     ]
     if with_metrics:
         outcome += [(line["step"], line["train_loss"]) for line in metrics(folder)]
