@@ -21,8 +21,9 @@ from charrnn.text.source import Source
 _RULE = "-" * 40 + "\n"
 
 
+_HINTS = get_type_hints(Request, include_extras=True)
 _FLAGS = {
-    name: FieldInfo.from_annotation(get_type_hints(Request, include_extras=True)[name])
+    name: FieldInfo.from_annotation(_HINTS[name])
     for name in ("prime", "count", *SampleOptions.__annotations__)
 }
 

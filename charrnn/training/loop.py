@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from charrnn.errors import DivergedError, Interrupted
 from charrnn.inference.scorer import Score
+from charrnn.model.weights import Weights
 from charrnn.training import schedule
 from charrnn.training.passes import Passes
 from charrnn.training.recipe import Recipe
@@ -81,13 +82,13 @@ class Loop:
         self.position.validated_step = self.position.step
         score = self.validator.validate() if self.validator.chars else None
         if score:
-            self._keep_if_best(score)
+            self._keep_if_best(score, weights)
         self.reporter.report(means, lr, spent, score, weights)
         self.clock.after_validation()
         self.reporter.restart_speed()
         return score.loss if score else None
 
-    def _keep_if_best(self, score: Score) -> None:
+    def _keep_if_best(self, score: Score, weights: Weights) -> None:
         position = self.position
         if not math.isfinite(score.loss):
             raise self._diverged()
@@ -95,7 +96,7 @@ class Loop:
         is_best = position.best_loss is None or score.loss < position.best_loss
         if is_best and self.validator.weights_are_healthy():
             position.best_loss, position.stale_validations = score.loss, 0
-            self.checkpointer.save_best(replace(self.checkpointer.weights(), val_loss=score.loss))
+            self.checkpointer.save_best(replace(weights, val_loss=score.loss))
         if position.stale_validations >= (self.patience or math.inf):
             position.finished = True
 

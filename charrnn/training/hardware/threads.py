@@ -20,8 +20,8 @@ _NUMBERS_IN_A_TASK = 2**20
 
 
 class Workers:
-    def __init__(self, count: int = 1, helpers: ThreadPoolExecutor | None = None) -> None:
-        self.count, self._helpers = count, helpers
+    def __init__(self, helpers: ThreadPoolExecutor | None = None) -> None:
+        self._helpers = helpers
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """The caller works too: on the first task, then on any that no helper has begun."""
@@ -34,7 +34,7 @@ class Workers:
                 done[index] = work(tasks[index])
         return [done[i] if i in done else futures[i].result() for i in range(len(tasks))]
 
-    def sum(self, vectors: Sequence[Tensor], out: Tensor) -> Tensor:
+    def sum(self, vectors: Sequence[Tensor], out: Tensor) -> None:
         def add_up(part: slice) -> None:
             total = out[part].copy_(vectors[0][part])
             for vector in vectors[1:]:
@@ -42,7 +42,6 @@ class Workers:
 
         size = _NUMBERS_IN_A_TASK if self._helpers else len(out)
         self.map(add_up, [slice(start, start + size) for start in range(0, len(out), size)])
-        return out
 
 
 @contextmanager
@@ -55,7 +54,7 @@ def start_workers(count: int) -> Iterator[Workers]:
             torch.enable_grad(),
             ThreadPoolExecutor(max(count - 1, 1), "charrnn", _set_up_thread) as pool,
         ):
-            yield Workers(count, pool if count > 1 else None)
+            yield Workers(pool if count > 1 else None)
     finally:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(flushing)

@@ -109,9 +109,7 @@ class Checkpointer:
 
     def save_last(self, val_loss: float | None) -> None:
         """The caller has found the weights healthy."""
-        position = self._position
-        has_proved_itself = position.finished or position.step >= _STEPS_TO_PROVE_ITSELF
-        if self._saved_step is not None or has_proved_itself:
+        if self._position.finished or not self._is_early():
             self._save(val_loss)
 
     def save_best(self, weights: Weights) -> None:
