@@ -1,0 +1,1 @@
+"""Makes the bundled English model. README.md is its card."""
