@@ -7,3 +7,4 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 CONFIGS = _ROOT / "configs"
 DATA = _ROOT / "data"
+ENGLISH = DATA / "english.safetensors"  # a model that goes by its stem

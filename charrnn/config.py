@@ -18,6 +18,8 @@ from charrnn.errors import InputError
 from charrnn.options import explain, flag, one_or_more, option, plain
 
 BUDGETS = ("steps", "epochs", "time")
+SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows")
+AUTO, NONE, ENGLISH = STARTS = ("auto", "none", bundled.ENGLISH.stem)  # --init-from, if no path
 _RIVALS = (
     BUDGETS,
     ("lines", "field"),
@@ -125,8 +127,9 @@ class Settings(pydantic.BaseModel):
         "", "Continue the run in --out, or the latest one.", False, exclude=True)
     overwrite: bool = _run(
         "", "Replace the run in --out.", False, exclude=True)
-    init_from: Name | None = _run(
-        "MODEL", "Fine-tune: start from this model's weights.")
+    init_from: Name = _run(
+        "MODEL", "Start from a model's weights, from the bundled english, or from none. "
+        "auto takes english where it will help.", AUTO)
     seed: int = _run(
         "N", "Decides the first weights, the batches and dropout.", 0, ge=0, lt=2**63)
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, overload
 
 from charrnn.api.inputs import piped_source
-from charrnn.config import Settings, parse, read_config
+from charrnn.config import ENGLISH, NONE, SHAPE, STARTS, Settings, parse, read_config
 from charrnn.errors import InputError
 from charrnn.progress import Progress, Run
-from charrnn.store.run_folder import PathLike
+from charrnn.store.run_folder import PathLike, names_a_model
 from charrnn.text import catalogue, finding
 from charrnn.text.source import STDIN
 
@@ -56,7 +56,7 @@ def train(
         raise InputError("Give one of: paths, text= and items=.")
     if data or in_memory:
         settings["data"] = [STDIN] if in_memory else list(data)
-    given = (read_config(config) if config else Settings()).updated(parse(settings).given())
+    given = _laid_over(read_config(config) if config else Settings(), parse(settings).given())
     if in_memory and given.encoding:
         raise InputError("encoding= is for files. Text in memory is already decoded.")
     if items is not None and given.lines:
@@ -69,6 +69,14 @@ def train(
         return setup.train(given, piped, progress, dry_run)
 
 
+def _laid_over(config: Settings, flags: dict[str, Any]) -> Settings:
+    """A flag beats the config. One that changes the model's shape also rules out its base."""
+    reshapes = any(flags[name] != getattr(config, name) for name in flags.keys() & SHAPE)
+    if reshapes and config.init_from == ENGLISH:
+        flags = {"init_from": NONE} | flags
+    return config.updated(flags)
+
+
 def _with_paths_resolved(given: Settings) -> Settings:
     """Absolute paths let a run resume from anywhere. A catalogue's corpus brings its flags."""
     paths: dict[str, Any] = {}
@@ -76,7 +84,9 @@ def _with_paths_resolved(given: Settings) -> Settings:
         paths["data"] = [finding.resolve(name) for name in given.data]
     if given.val:
         paths["val"] = finding.resolve(given.val)
-    if given.init_from:
+    if "init_from" in given.given() and (
+        given.init_from not in STARTS or names_a_model(given.init_from)
+    ):
         paths["init_from"] = os.path.abspath(given.init_from)
     given = given.updated(paths)
     if len(given.data) == 1 and given.data[0].startswith(catalogue.PREFIX):

@@ -10,7 +10,8 @@ from charrnn.cli import terminal
 ModelArgument = Annotated[
     str | None,
     typer.Argument(
-        metavar="MODEL", help="A run folder or a .safetensors file. Default: the latest run."
+        metavar="MODEL",
+        help="A run folder, a .safetensors file or english. Default: the latest run.",
     ),
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, auto, cuda, cuda:N or mps.")]

@@ -17,7 +17,9 @@ from charrnn.text.reader import READING
 
 @with_flags({name: Settings.model_fields[name] for name in READING})
 def command(
-    model: Annotated[str, Argument(metavar="MODEL", help="A run folder or a .safetensors file.")],
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A run folder, a .safetensors file or english.")
+    ],
     files: Annotated[
         list[str], Argument(metavar="FILE", help="Files, folders, or - for standard input.")
     ],

@@ -45,7 +45,7 @@ def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats])
     old, new = _ids_by_symbol(base.vocabulary), _ids_by_symbol(vocabulary)
     # To running text, an item's end is the end of a line; and the other way round.
     for symbol, stand_in in (END, "\n"), ("\n", END):
-        if stand_in in old and stand_in not in new:
+        if stand_in in old:
             old.setdefault(symbol, old[stand_in])
     shared = [symbol for symbol in new if symbol in old]
     for name, array in base.arrays.items():

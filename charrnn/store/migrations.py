@@ -8,7 +8,8 @@ def from_format_1(header: dict[str, Any]) -> None:
     header["architecture"] |= {"ngrams": 0, "ngram_rows": 0}
     settings = [header["settings"]]
     if "training" in header:
-        settings.append(header["training"]["settings"])
+        settings.append(run := header["training"]["settings"])
+        run["init_from"] = run["init_from"] or "none"
     for each in settings:
         each.pop("smoothing", None)  # a run that had it goes on with the true targets alone
         each |= {"ngrams": 0, "ngram_rows": 0, "ngram_lr": 0}

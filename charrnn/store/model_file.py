@@ -23,7 +23,7 @@ FORMAT = 2
 _HEADER_KEY = "charrnn"
 _TRAINING = "training/"
 _TABLE = "ngrams.bytes", "ngrams.scales"
-_BAD_VALUES = ValueError, LookupError, TypeError, ArithmeticError, RecursionError
+_BAD_VALUES = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from charrnn import own_files
+from charrnn import bundled, own_files
 from charrnn.errors import InputError, ModelFileError
 from charrnn.store.atomic import draft_of, keep_mode, replace, write_atomically, writing
 from charrnn.text.seen import Hashes, hash_items
@@ -163,6 +163,11 @@ def _what_to_give() -> str:
     return f"Give a .safetensors file or a run folder{f', such as {recent}' if recent else ''}."
 
 
+def names_a_model(path: PathLike) -> bool:
+    """Then it wins over a name such as `english`. A folder of texts that is so called does not."""
+    return os.path.isfile(path) or RunFolder(path).holds_a_model()
+
+
 def locate_model(model: PathLike | None) -> tuple[Path, RunFolder | None]:
     """MODEL's file, and its run folder if that is what was named."""
     if model is None:
@@ -170,6 +175,8 @@ def locate_model(model: PathLike | None) -> tuple[Path, RunFolder | None]:
         if not runs:
             raise ModelFileError("There is no run under runs/. Name a model, or run: charrnn train")
         model = runs[0].path
+    if model == bundled.ENGLISH.stem and not names_a_model(model):
+        return bundled.ENGLISH, None
     if os.path.isdir(model):
         return RunFolder(model).model_file(), RunFolder(model)
     if not os.path.isfile(model):

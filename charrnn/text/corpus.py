@@ -43,16 +43,16 @@ class Corpus:
 def load_corpus(
     settings: Settings,
     piped: Source | None = None,
-    base: Vocabulary | None = None,
+    base_has_items: bool = False,
     saved: Vocabulary | None = None,
 ) -> Corpus:
-    """`base` is that of a model to fine-tune, and may grow. A resumed run keeps its `saved` one."""
+    """A model of items that is fine-tuned stays one. A resumed run keeps its `saved` vocabulary."""
     reader = Reader(settings, piped)
     files = reader.find(settings.data)
     val_files = reader.find([settings.val]) if settings.val else []
     files, notes = _without(val_files, files)
     name = files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
-    if base and base.items and not reader.holds_items(files) and "lines" not in settings.given():
+    if base_has_items and not reader.holds_items(files) and "lines" not in settings.given():
         reader.settings = settings = settings.updated({"lines": True})
         notes.append("Each line is an item, since the --init-from model writes items.")
     items = reader.holds_items(files)
@@ -67,7 +67,7 @@ def load_corpus(
         )
     _, val_hashes = record(tape, reader, val_files)
     char_counts = tape.counts()
-    chars = saved.chars if saved else _choose_chars(char_counts, settings.max_vocab, base, items)
+    chars = saved.chars if saved else _choose_chars(char_counts, settings.max_vocab)
     vocabulary = Vocabulary(chars, items)
     everything = tape.finish(vocabulary)
 
@@ -136,14 +136,8 @@ def _record_text(tape: Tape, reader: Reader, files: Sequence[Source]) -> _Record
     return [], []
 
 
-def _choose_chars(
-    counts: Counter[str], max_vocab: int | None, base: Vocabulary | None, items: bool
-) -> str:
-    commonest = sorted(counts, key=lambda char: (-counts[char], char))[:max_vocab]
-    known = base.chars if base else ""
-    if items:  # a list must not get line breaks from the prose that its base knew
-        known = "".join(known.splitlines())
-    chars = "".join({*commonest, *known})
+def _choose_chars(counts: Counter[str], max_vocab: int | None) -> str:
+    chars = "".join(sorted(counts, key=lambda char: (-counts[char], char))[:max_vocab])
     if len(chars) > limits.MAX_VOCABULARY:
         raise InputError(
             f"The vocabulary is over the limit of {limits.MAX_VOCABULARY:,}. Set --max-vocab."

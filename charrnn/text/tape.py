@@ -35,6 +35,15 @@ class Sequences:
     def select(self, which: NDArray[np.bool | np.integer] | slice) -> "Sequences":
         return Sequences(self.ids, self.starts[which], self.lengths[which])
 
+    def excerpts(self, count: int, length: int, items: bool) -> "Sequences":
+        """From all over. Items give their beginnings, and being short, four times as many."""
+        if items:
+            chosen = self.select(np.linspace(0, len(self) - 1, 4 * count, dtype=int))
+            return Sequences(self.ids, chosen.starts, chosen.lengths.clip(max=length // 4))
+        length = min(length, self.chars)
+        starts = np.linspace(0, self.chars - length, count, dtype=np.int64)
+        return Sequences(self.ids, starts, np.full(count, length))
+
     def targets(self) -> Ids:
         """All the ids that are to be predicted. The stretches lie in order."""
         ends = self.starts + self.lengths

@@ -13,13 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from charrnn import torchrun
-from charrnn.config import Settings
+from charrnn.config import SHAPE, Settings
 from charrnn.model.weights import Architecture
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware.device import Device
 from charrnn.training.sampled_softmax import is_large, symbols_scored
-
-SHAPE = "cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows"
 
 # Further passes teach little. A run that makes more gets the same recipe, and keeps its best.
 _DEFAULT_EPOCHS, _USEFUL_EPOCHS = 12, 24
@@ -79,9 +77,11 @@ class Recipe:
 Measure = Callable[[Recipe, float], float]  # trains for some seconds; gives characters a second
 
 
-def resolve(given: Settings, corpus: Corpus, device: Device, measure: Measure) -> Settings:
-    """Fill in all that the user has left open."""
-    rule = _Rule(given, corpus, device)
+def resolve(
+    given: Settings, corpus: Corpus, device: Device, measure: Measure, misfit: float | None = None
+) -> Settings:
+    """Fill in all that the user has left open. `misfit` is that of a model to fine-tune."""
+    rule = _Rule(given, corpus, device, misfit)
     chars_read_at = rule.chars_in_time(given.time, measure) if given.time else rule.chars_in_steps
     units = given.hidden_size or rule.best_size(chars_read_at)
     chars = chars_read_at(units)
@@ -92,6 +92,10 @@ def resolve(given: Settings, corpus: Corpus, device: Device, measure: Measure) -
     return given.updated(choices | {"val_fraction": corpus.val_fraction, "lines": corpus.by_lines})
 
 
+def suits_budget(base: Architecture, given: Settings, corpus: Corpus, device: Device) -> bool:
+    return True
+
+
 def with_shards(settings: Settings, corpus: Corpus, device: Device) -> Settings:
     """Fix the number of shards for the whole run, since the sum's last bits depend on it."""
     if settings.shards or not device.is_cpu:
@@ -100,8 +104,10 @@ def with_shards(settings: Settings, corpus: Corpus, device: Device) -> Settings:
 
 
 class _Rule:
-    def __init__(self, given: Settings, corpus: Corpus, device: Device) -> None:
-        self._given, self._corpus, self._device = given, corpus, device
+    def __init__(
+        self, given: Settings, corpus: Corpus, device: Device, misfit: float | None = None
+    ) -> None:
+        self._given, self._corpus, self._device, self._misfit = given, corpus, device, misfit
         self._speeds = _GPU if device.is_cuda else _CPU
         self._data_chars = corpus.train.chars
         self._least_chars = 0 if given.time else _LEAST_PLANNED_CHARS
@@ -153,7 +159,6 @@ class _Rule:
 
         lr = 0.016 * min(1, 128 / units) ** 0.7 * (1 if given.cell == "lstm" else 0.65)
         lr *= min(max(600 * step_chars / planned, 1), 2) ** 0.6  # few steps must be long ones
-        lr *= 0.4 if given.init_from else 1  # the full rate would wipe out what was learnt
         # In a short text each n-gram comes seldom, and must be learnt at once.
         ngram_lr = 0.08 * (1e6 / np.clip(self._data_chars, 2e4, 1e7)) ** 0.17
         ngram_lr = min(ngram_lr * (0.4 if self._many_rare else 1), 40 * (given.lr or lr))

@@ -7,7 +7,6 @@ import numpy as np
 from charrnn.inference.scorer import Score, cut_into_lanes, score
 from charrnn.model.torch_network import Network
 from charrnn.text.corpus import Corpus
-from charrnn.text.tape import Sequences
 from charrnn.training.hardware import Hardware
 from charrnn.training.schedule import Position
 from charrnn.training.torch_engine import TorchEngine
@@ -34,7 +33,8 @@ class Validator:
         self._shards = [
             lanes.select(rows) for rows in self._world.my_shards(len(lanes.rows), count)
         ]
-        self._probe = cut_into_lanes(_excerpts(corpus.train, corpus.vocabulary.items))
+        excerpts = corpus.train.excerpts(_PROBE_ROWS, _PROBE_LENGTH, corpus.vocabulary.items)
+        self._probe = cut_into_lanes(excerpts)
         self._position = position
         if position.first_probe_loss is None:  # a model to fine-tune may start worse than guessing
             start = self._probe_loss(self._average)
@@ -62,12 +62,3 @@ class Validator:
 
     def _probe_loss(self, engine: TorchEngine) -> float:
         return Score.of(score(engine, self._probe, self._vocab_size).sum(axis=0)).loss
-
-
-def _excerpts(train: Sequences, items: bool) -> Sequences:
-    if items:
-        chosen = train.select(np.linspace(0, len(train) - 1, 4 * _PROBE_ROWS, dtype=int))
-        return Sequences(train.ids, chosen.starts, chosen.lengths.clip(max=_PROBE_LENGTH // 4))
-    length = min(_PROBE_LENGTH, train.chars)
-    starts = np.linspace(0, train.chars - length, _PROBE_ROWS, dtype=np.int64)
-    return Sequences(train.ids, starts, np.full(_PROBE_ROWS, length))

@@ -11,11 +11,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from charrnn.config import ENGLISH, NONE
 from charrnn.inference.preview import share_of_copies
 from charrnn.model.weights import Weights
 from charrnn.printable import command, escape_controls
 from charrnn.progress import Progress
 from charrnn.text.corpus import Corpus
+from charrnn.text.finding import shorten
 from charrnn.text.seen import Hashes
 from charrnn.training.hardware.device import Device
 from charrnn.training.recipe import Recipe
@@ -23,6 +25,10 @@ from charrnn.training.schedule import Budget, Position
 
 _GUTTER = "  | "
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+_STARTS = {
+    NONE: "random weights",
+    ENGLISH: "the bundled English model; --init-from none starts from scratch",
+}
 
 
 class Console:
@@ -37,7 +43,9 @@ class Console:
             with suppress(OSError):  # a closed terminal or pipe must not cost the run
                 tqdm.write(escape_controls(text), file=sys.stderr)
 
-    def introduce(self, corpus: Corpus, recipe: Recipe, device: Device, processes: int) -> None:
+    def introduce(
+        self, corpus: Corpus, recipe: Recipe, device: Device, processes: int, init_from: str
+    ) -> None:
         model = recipe.architecture
         items = f"{len(corpus.train) + len(corpus.val):,} items, " * corpus.vocabulary.items
         table = ""
@@ -56,6 +64,7 @@ class Console:
             f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
             f"{len(corpus.vocabulary.chars):,} characters, {model.dense_parameters:,} parameters\n"
             f"{table}"
+            f"Start    {_STARTS.get(init_from) or shorten(init_from)}\n"
             f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
             f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"
             f"Machine  {', '.join(machine)}"

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from charrnn import printable
-from charrnn.config import Settings
+from charrnn.config import STARTS, Settings
 from charrnn.errors import InputError, ModelFileError
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
@@ -63,7 +63,8 @@ def _check_free(folder: RunFolder, settings: Settings) -> None:
     if os.path.exists(folder.path) and not folder.path.is_dir():
         raise InputError(f"--out {folder.path} is a file. Give a folder.")
     taken = {path.resolve() for path in [folder.path, *folder.own_files]}
-    for name in filter(None, [*settings.data, settings.val, settings.init_from]):
+    base = None if settings.init_from in STARTS else settings.init_from
+    for name in filter(None, [*settings.data, settings.val, base]):
         if Path(name).resolve() in taken:
             raise InputError(f"This run would both read and overwrite {name}. Give another --out.")
     _refuse(_strangers(folder))

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from charrnn.config import BUDGETS, Settings
+from charrnn.config import AUTO, BUDGETS, Settings
 from charrnn.errors import InputError
 from charrnn.options import flag
 from charrnn.store.run_folder import RunFolder
@@ -22,14 +22,17 @@ _MAY_CHANGE = {
 
 def merged_settings(checkpoint: Checkpoint, given: Settings) -> Settings:
     """The saved settings, with those changes that leave it the same run."""
-    for name, value in given.given().items():
+    changes = given.given()
+    if given.init_from == AUTO:  # the run has made its choice
+        changes.pop("init_from", None)
+    for name, value in changes.items():
         saved = getattr(checkpoint.settings, name)
         if name not in _MAY_CHANGE and value != saved:
             raise InputError(
                 f"{flag(name)} ({name}) cannot change on resuming: the run has {saved}, "
                 f"not {value}.\nLeave it out, or start a new run with --init-from {given.out}"
             )
-    return checkpoint.settings.updated(given.given())
+    return checkpoint.settings.updated(changes)
 
 
 def reload_corpus(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:

@@ -8,12 +8,11 @@ from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.model.init import initial_weights
 from charrnn.model.weights import Weights
-from charrnn.options import flag
 from charrnn.progress import Run
-from charrnn.store.model_file import read_model
-from charrnn.store.run_folder import RunFolder, locate_model
+from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus, load_corpus
 from charrnn.text.source import Source
+from charrnn.training import base_model
 from charrnn.training import recipe as recipes
 from charrnn.training.hardware import Hardware
 from charrnn.training.hardware.calibration import measure_speed
@@ -46,8 +45,7 @@ def train(
         locks = None if dry_run else held
         settings, checkpoint = world.from_leader(lambda: destination.start_or_resume(given, locks))
         settings = settings.updated({k: v for k, v in given.given().items() if k in _OWN and v})
-        base = None if checkpoint else world.from_leader(lambda: _read_base(settings))
-        settings = _shaped_like(base, settings) if base else settings
+        named = None if checkpoint else world.from_leader(lambda: base_model.read_named(settings))
 
         # The hardware.
         device = held.enter_context(_agreed_device(settings, world).in_use())
@@ -58,19 +56,25 @@ def train(
         if checkpoint:
             corpus = world.each(lambda: resuming.reload_corpus(checkpoint, settings, piped))
         else:
-            known = base.vocabulary if base else None
-            corpus = world.each(lambda: load_corpus(settings, piped, known))
+            base_has_items = named is not None and named.vocabulary.items
+            corpus = world.each(lambda: load_corpus(settings, piped, base_has_items))
         _check_data(corpus, settings, world)
+
+        # The model to start from, if any.
+        base = misfit = None
+        if not checkpoint:
+            choose = partial(base_model.choose, named, settings, corpus, device)
+            settings, base, misfit = world.from_leader(choose)
 
         # The recipe: every setting that was left open. The clock of --time starts here.
         started = time.monotonic()
         if not checkpoint:
             measure = partial(measure_speed, corpus, hardware)
-            settings = recipes.resolve(settings, corpus, device, measure)
+            settings = recipes.resolve(settings, corpus, device, measure, misfit)
         settings = world.gather(recipes.with_shards(settings, corpus, device))[0]
         recipe = recipes.Recipe.of(settings, corpus, device)
         console = Console(settings.quiet or not world.is_leader)
-        console.introduce(corpus, recipe, device, world.size)
+        console.introduce(corpus, recipe, device, world.size, settings.init_from)
         if dry_run:
             return settings
 
@@ -128,25 +132,6 @@ def train(
         early = position.stale_validations == settings.patience and loop.spent < 1
         console.conclude(position, early, checkpointer.best, corpus.seen, folder.path)
     return _result(folder, position, checkpointer.best, settings)
-
-
-def _read_base(settings: Settings) -> Weights | None:
-    return read_model(locate_model(settings.init_from)[0])[0] if settings.init_from else None
-
-
-def _shaped_like(base: Weights, settings: Settings) -> Settings:
-    shape = {name: getattr(base.architecture, name) for name in recipes.SHAPE}
-    if (
-        settings.ngrams or settings.ngram_rows
-    ) and not base.table:  # a table starts blank, so one can be added
-        del shape["ngrams"], shape["ngram_rows"]
-    for name, value in settings.given().items():
-        if shape.get(name, value) != value:
-            raise InputError(
-                f"{flag(name)} is {value}, but the --init-from model has {shape[name]}. "
-                "Leave it out."
-            )
-    return settings.updated(shape)
 
 
 def _agreed_device(settings: Settings, world: World) -> Device:
