@@ -22,8 +22,8 @@ SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_row
 AUTO, NONE, ENGLISH = STARTS = ("auto", "none", bundled.ENGLISH.stem)  # --init-from, if no path
 _RIVALS = (
     BUDGETS,
-    ("lines", "field"),
-    ("lines", "delimiter"),
+    ("lines", "split"),
+    ("label", "label_by_file"),
     ("resume", "overwrite"),
     ("val", "val_fraction"),
 )
@@ -49,9 +49,19 @@ def _name(value: object) -> str:
     return os.fspath(value)
 
 
+def _column(value: object) -> str:
+    return str(value) if isinstance(value, int) else _name(value)
+
+
 def _fields(value: object) -> str | list[str] | None:
-    names = list(map(_name, one_or_more(value)))
+    names = list(map(_column, one_or_more(value)))
     return names[0] if len(names) == 1 else names or None
+
+
+def _condition(text: str) -> str:
+    if text.find("=") < 1:
+        raise ValueError("give a column and a value, as in lang=en")
+    return text
 
 
 def _delimiter(name: str) -> str:
@@ -79,6 +89,9 @@ _any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str
 _or_auto = BeforeValidator(lambda value: None if value == "auto" else value)
 Name = Annotated[str, PlainValidator(_name)]
 Names = Annotated[list[Name], BeforeValidator(one_or_more)]
+Conditions = Annotated[
+    list[Annotated[str, AfterValidator(_condition)]], BeforeValidator(one_or_more)
+]
 
 # The groups of `train --help`.
 _data, _budget, _run, _model, _optimiser, _machine, _reports = (
@@ -97,8 +110,16 @@ class Settings(pydantic.BaseModel):
         "DATA", "Files, folders, - for standard input, or a name from the catalogue.", [])
     lines: bool = _data(
         "", "Each line is an item of its own, such as a name.", False)
+    split: Annotated[Literal["lines", "paragraphs", "files", "none"], _any_case] | None = _data(
+        "HOW", "What an item is: lines, paragraphs or files. none reads running text.")
     field: Annotated[str | list[str] | None, PlainValidator(_fields)] = _data(
-        "NAME", "Take items from this column or JSON key. Repeat it to join several.")
+        "NAME", "Take items from this column, by name, number or JSON path. Repeat it to join.")
+    where: Conditions = _data(
+        "NAME=VALUE", "Keep only the rows with this value in that column. Repeatable.", [])
+    label: Annotated[str, BeforeValidator(_column)] | None = _data(
+        "NAME", "The column that holds each item's label, such as its author.")
+    label_by_file: bool = _data(
+        "", "Label each text by its file's name, or by its subfolder's.", False)
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = _data(
         "X", "What separates a table's cells: one character, or the word tab.")
     include: Names = _data(
@@ -185,6 +206,8 @@ class Settings(pydantic.BaseModel):
             given = [flag(name) for name in rivals if _is_on(getattr(self, name))]
             if len(given) > 1:
                 raise ValueError(f"{' and '.join(given)} do not go together. Give one of them.")
+        if self.label and self.label.casefold() in map(str.casefold, self.fields):
+            raise ValueError("--label and --field name the same column. A label is not the text.")
         if self.ngrams == 1:
             raise ValueError("--ngrams is 2 or more, or 0 for none.")
         if (self.batch_size or 1) * (self.seq_len or 1) > limits.MAX_STEP_CHARS:
@@ -196,6 +219,10 @@ class Settings(pydantic.BaseModel):
     @property
     def fields(self) -> list[str]:
         return [self.field] if isinstance(self.field, str) else self.field or []
+
+    @property
+    def splitting(self) -> str | None:
+        return "lines" if self.lines else self.split
 
     def given(self) -> dict[str, Any]:
         """The settings that were set, as against left at their defaults."""

@@ -4,6 +4,7 @@ MIN_CHARS = 100
 MAX_CORPUS_BYTES = 4 * 2**30  # after decompression
 MAX_ITEM_CHARS = 10_000_000  # a bacterial genome fits
 MAX_VOCABULARY = 65_000  # ids are 16-bit
+MAX_LABELS, MAX_LABEL_CHARS = 200_000, 200
 MAX_JSON_DEPTH = 200
 MAX_CONFIG_BYTES = 2**20
 

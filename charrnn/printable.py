@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+from pathlib import Path
 
 _CONTROLS = [code for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"]
 _AS_HEX = {code: f"\\x{code:02x}" for code in _CONTROLS}
@@ -13,6 +14,18 @@ _AS_JSON = {code: f"\\u{code:04x}" for code in (*_CONTROLS, 0x2028, 0x2029)}
 def escape_controls(text: str) -> str:
     """Spell out the control characters, other than newline and tab, that drive a terminal."""
     return text.translate(_AS_HEX)
+
+
+def one_line(text: str, width: int) -> str:
+    """Its beginning, with ↵ for each line's end."""
+    line = escape_controls(text[: width + 1].replace("\n", "↵").replace("\t", " "))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def shorten(path: str | Path) -> str:
+    """A path as a person would type it here."""
+    here = Path.cwd()
+    return str(Path(path).relative_to(here) if Path(path).is_relative_to(here) else path)
 
 
 def json_line(value: object) -> str:

@@ -86,11 +86,11 @@ def items_of(sequences, vocabulary):
 
 
 def random_weights(
-    cell="lstm", layers=2, units=5, chars="abcdef", items=False, scale=0.5, ngrams=7
+    cell="lstm", layers=2, units=5, chars="abcdef", items=False, scale=0.5, ngrams=7, labels=None
 ):
     vocabulary = Vocabulary(chars, items)
     architecture = Architecture(
-        cell, layers, units, 4, len(vocabulary), ngrams, 37 if ngrams else 0
+        cell, layers, units, 4, len(vocabulary), ngrams, 37 if ngrams else 0, len(labels or {})
     )
     rng = np.random.default_rng(0)
     arrays = {
@@ -101,7 +101,14 @@ def random_weights(
         rng.integers(-127, 128, (37, 4), np.int8), rng.random(37, np.float32) * scale / 99
     )
     longest_item, table = 20 * items, table if ngrams else None
-    return Weights(architecture, vocabulary, arrays, longest_item=longest_item, table=table)
+    return Weights(
+        architecture,
+        vocabulary,
+        arrays,
+        longest_item=longest_item,
+        table=table,
+        labels=labels or {},
+    )
 
 
 def saved(weights, name="model.safetensors"):

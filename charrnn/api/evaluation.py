@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 from charrnn.api.inputs import list_of_texts, piped_source
-from charrnn.config import parse
+from charrnn.config import Settings, parse
 from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
 from charrnn.inference.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
@@ -14,8 +15,10 @@ from charrnn.model.weights import Weights
 from charrnn.options import plain
 from charrnn.store.run_folder import PathLike
 from charrnn.text.decoding import clean, tidy_item
-from charrnn.text.kinds import format_of
+from charrnn.text.kinds import TABLES
+from charrnn.text.labels import NO_LABEL, label_id
 from charrnn.text.reader import READING, Reader
+from charrnn.text.records import Labelled
 from charrnn.text.source import Source
 from charrnn.text.tape import Tape, in_groups
 
@@ -46,16 +49,19 @@ class Evaluation:
             raise InputError("Give one of: a text, items= and files=.")
         if not isinstance(text, str | None):
             raise InputError("The text must be a string. A path goes in files=, a list in items=.")
+        self._label_ids = {name: id for id, name in enumerate(weights.labels)}
+        self._fixed_label: int | None = None
+        self._unlabelled = 0
 
     def total(self) -> Score:
         with self._open() as (reader, sources):
             if self._reads_items(reader, sources) or self._items is not None:
-                groups = in_groups(filter(str.strip, self._pieces(reader, sources)))
-                sums = [self._score(self._record(group)).sum(axis=0) for group in groups]
+                pieces = (piece for piece in self._pieces(reader, sources) if piece[0].strip())
+                sums = [self._score(self._record(g)).sum(axis=0) for g in in_groups(pieces)]
             else:
-                tape = self._record([] if self._text is None else [clean(self._text)])
-                for source in sources:
-                    tape.add_text(reader.text(source))
+                tape = self._record([] if self._text is None else [(clean(self._text), "")])
+                for _, chunks in reader.texts(sources):
+                    tape.add_text((chunk, self._label_id(name)) for chunk, name in chunks)
                 sums = [self._score(tape).sum(axis=0)]
         if not sums or not (result := Score.of(sum(sums[1:], sums[0]))).chars:
             name = sources[0].name if sources else "That"
@@ -65,45 +71,72 @@ class Evaluation:
     def each(self) -> Iterator[tuple[str, Score]]:
         with self._open() as (reader, sources):
             for group in in_groups(self._pieces(reader, sources)):
-                yield from zip(group, map(Score.of, self._score(self._record(group))), strict=True)
+                scores = map(Score.of, self._score(self._record(group)))
+                yield from zip((text for text, _ in group), scores, strict=True)
 
     @contextmanager
     def _open(self) -> Iterator[tuple[Reader, list[Source]]]:
-        settings = self._settings
-        with piped_source(settings.data) as piped:
-            reader = Reader(settings, piped)
-            sources = reader.find(settings.data)
-            is_table = settings.delimiter or any(format_of(s) in ("csv", "json") for s in sources)
-            if is_table and not settings.lines and not settings.field:
-                reader.settings = settings.updated({"field": self._weights.settings.get("field")})
+        with piped_source(self._settings.data) as piped:
+            reader = Reader(self._settings, piped)
+            sources = reader.find(self._settings.data)
+            reader.settings = self._like_the_training(self._settings, sources)
             yield reader, sources
         for note in reader.skipped.notes():
             _log.info(note)
+        if self._unlabelled:
+            _log.info("Text with no label that the model knows was scored with none. See --label.")
+
+    def _like_the_training(self, given: Settings, sources: list[Source]) -> Settings:
+        """What is left unsaid of reading these files is as it was for the model's own data."""
+        trained, labels = self._weights.settings, self._weights.labels
+        is_table = given.field or given.delimiter or any(s.format in TABLES for s in sources)
+        if not labels and (given.label or given.label_by_file):
+            raise InputError("This model has no labels, so it cannot score by them.")
+        inherited = {} if given.splitting else {"split": trained.get("split")}
+        if is_table and not given.splitting and not given.field:
+            inherited["field"] = trained.get("field")
+        if not given.label and not given.label_by_file:
+            has_columns = given.field or inherited.get("field")
+            inherited["label"] = trained.get("label") if has_columns else None
+            inherited["label_by_file"] = trained.get("label_by_file")
+
+        names_a_label = given.label in labels and given.label != trained.get("label")
+        if given.label and (names_a_label or not is_table):  # and not a column
+            self._fixed_label, inherited["label"] = label_id(labels, given.label), None
+        return given.updated(inherited)
+
+    def _label_id(self, name: str) -> int | None:
+        if self._fixed_label is not None or not self._label_ids:
+            return self._fixed_label
+        id = self._label_ids.get(clean(name), NO_LABEL)
+        self._unlabelled += id == NO_LABEL
+        return id
 
     def _reads_items(self, reader: Reader, sources: list[Source]) -> bool:
-        return self._weights.vocabulary.items or reader.holds_items(sources)
+        return self._weights.vocabulary.items or bool(sources and reader.holds_items(sources))
 
-    def _pieces(self, reader: Reader, sources: list[Source]) -> Iterable[str]:
+    def _pieces(self, reader: Reader, sources: list[Source]) -> Iterable[Labelled]:
         """The items, or the lines of running text. A caller's own list keeps its blank ones."""
         as_items = self._reads_items(reader, sources)
+        if as_items and sources:
+            return reader.items(sources)
+        if sources:
+            return reader.lines(sources)
         pieces: Iterable[str]
         if self._items is not None:
             pieces = map(clean, self._items)
-        elif self._text is not None:
-            pieces = filter(str.strip, clean(self._text).split("\n"))
-        elif as_items:
-            return reader.items(sources)
         else:
-            pieces = (line for source in sources for line in reader.lines(source) if line.strip())
-        return map(tidy_item, pieces) if as_items else pieces
+            pieces = filter(str.strip, clean(self._text or "").split("\n"))
+        return zip(map(tidy_item, pieces) if as_items else pieces, repeat(""))
 
-    def _record(self, pieces: list[str]) -> Tape:
-        tape = Tape()
+    def _record(self, pieces: list[Labelled]) -> Tape:
+        tape = Tape(self._weights.vocabulary.items)
+        labels: Any = [self._label_id(name) for _, name in pieces]
         if self._weights.vocabulary.items:
-            tape.add_items(pieces)
+            tape.add_items([text for text, _ in pieces], labels if self._label_ids else None)
         else:
-            for piece in pieces:
-                tape.add_text([piece])
+            for (text, _), label in zip(pieces, labels, strict=True):
+                tape.add_text([(text, label)])
         return tape
 
     def _score(self, tape: Tape) -> Totals:

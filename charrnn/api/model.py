@@ -13,6 +13,7 @@ from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Weights
 from charrnn.store.model_file import FORMAT, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
+from charrnn.text.labels import commonest_first
 from charrnn.text.seen import Hashes
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Info:
     format: int
     ngrams: int
     ngram_rows: int
+    labels: list[str]  # the commonest first
 
 
 def load(model: PathLike | None = None, device: str = "cpu") -> "Model":
@@ -77,6 +79,7 @@ class Model:
             size.cell, size.layers, size.hidden_size, size.embedding_size, size.parameters,
             list(weights.vocabulary.chars), weights.vocabulary.items,
             weights.step, weights.val_loss, weights.format or FORMAT, size.ngrams, size.ngram_rows,
+            commonest_first(weights.labels),
         )  # fmt: skip
 
     @property
@@ -113,8 +116,9 @@ class Model:
     ) -> "Score":
         """Score one of `text`, `items` and `files`. To a model of items, `text` is a line each.
 
-        `window` starts from an empty state every so many characters. `reading` takes
-        `lines`, `field`, `delimiter`, `include` and `encoding`, as `train` does.
+        `window` starts from an empty state every so many characters. `reading` takes the
+        keywords of `train` that say how files are read. `label` may also be one of the model's
+        labels, under which all is then scored.
         """
         return self._evaluation(text, items, files, window, reading).total()
 
@@ -138,7 +142,13 @@ class Model:
 
         return Evaluation(self._weights, self._engine, *request)
 
-    def inspect(self, out: PathLike, text: str | None = None, file: PathLike | None = None) -> Path:
+    def inspect(
+        self,
+        out: PathLike,
+        text: str | None = None,
+        file: PathLike | None = None,
+        label: str | None = None,
+    ) -> Path:
         """Write a web page of the model's insides as it reads `text`, `file` or a sample."""
         from charrnn.tools import inspection
 
@@ -146,7 +156,7 @@ class Model:
             raise InputError("--text and --file do not go together. Give one of them.")
         if file is not None:
             text = inspection.read_page_text(Path(file))
-        return inspection.write_page(self._weights, self._name, text, Path(out))
+        return inspection.write_page(self._weights, self._name, text, label, Path(out))
 
     def export(self, out: PathLike) -> Path:
         """Write the model as a web page that samples (.html), or as ONNX (.onnx)."""

@@ -59,8 +59,8 @@ def train(
     given = _laid_over(read_config(config) if config else Settings(), parse(settings).given())
     if in_memory and given.encoding:
         raise InputError("encoding= is for files. Text in memory is already decoded.")
-    if items is not None and given.lines:
-        given = given.updated({"lines": False})  # they are items already
+    if items is not None:  # they are items already
+        given = given.updated({"lines": False, "split": None})
     given = _with_paths_resolved(given)
 
     with piped_source([*given.data, given.val or ""], text, items) as piped:

@@ -13,14 +13,8 @@ from charrnn.options import flag
 Command = Callable[..., None]
 
 _SHORT = {"count": ["-n"], "temperature": ["-t"]}
-_REPEATABLE = "field", "include", "stop"
-_TEXTS = (
-    "field",
-    "delimiter",
-    "prime",
-    "stop",
-    "pattern",
-)  # paths stay as they are
+_REPEATABLE = "field", "where", "include", "stop"
+_TEXTS = "field", "where", "label", "delimiter", "prime", "stop", "pattern"  # unlike paths
 
 
 def with_flags(fields: Mapping[str, FieldInfo]) -> Callable[[Command], Command]:

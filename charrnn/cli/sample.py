@@ -74,14 +74,17 @@ def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None
     items, count = model.info.items, options.pop("count")
     if not items and not json and count in (None, 1):
         return _print_as_drawn(clean(prime), model.stream(prime, **options))
+    keys = ["text"] + ["new"] * items + ["label"] * bool(model.info.labels)
     between = _RULE if not items else "\n" if model.multiline else ""
     for index, sample in enumerate(model.samples(prime, count, **options)):
         if json:
-            terminal.write(json_line(vars(sample) if items else {"text": sample.text}))
+            terminal.write(json_line({key: getattr(sample, key) for key in keys}))
             continue
         # Marks are for a reader. In a pipe, each line is just the item.
         marked = sample.new is not None and terminal.on_terminal() and not options["new_only"]
         mark = ("  (new)" if sample.new else "  (seen)") if marked else ""
+        if sample.label and not options["label"] and terminal.on_terminal():
+            mark += f"  [{sample.label}]"
         terminal.write(f"{between if index else ''}{sample.text}{mark}\n")
 
 

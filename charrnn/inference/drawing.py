@@ -3,6 +3,8 @@
 import numpy as np
 
 from charrnn.model.weights import Floats
+from charrnn.text.labels import NO_LABEL, Labels, label_id
+from charrnn.text.vocabulary import Ids
 
 _TINY = 1e-30
 
@@ -42,3 +44,30 @@ def keep_likeliest(logits: Floats, temperature: float, top_k: int | None, top_p:
         chances = probabilities(ranked, temperature)
         ranked = np.where(chances.cumsum(axis=-1) - chances < top_p, ranked, np.inf)
     return np.where(logits >= ranked.min(axis=-1, keepdims=True), logits, -np.inf)
+
+
+class LabelDrawer:
+    """Each sample's label: the one asked for, or else one drawn in the data's proportions."""
+
+    def __init__(self, labels: Labels, wanted: str | None, seed: int | None) -> None:
+        self._names = list(labels)
+        self._fixed = label_id(labels, wanted) if wanted else None if labels else NO_LABEL
+        self._counts = np.array(list(labels.values()), float)
+        self._rng = np.random.default_rng(None if seed is None else [seed, 1]) if labels else None
+
+    def draw(self, count: int) -> list[int]:
+        if self._fixed is not None:
+            return [self._fixed] * count
+        assert self._rng
+        return self._rng.choice(
+            len(self._names), count, p=self._counts / self._counts.sum()
+        ).tolist()
+
+    def name(self, id: int) -> str | None:
+        return self._names[id] if id != NO_LABEL else None
+
+    def as_input(self, ids: list[int]) -> int | Ids | None:
+        """As an engine takes them."""
+        if not self._names:
+            return None
+        return ids[0] if len(ids) == 1 else np.array(ids)

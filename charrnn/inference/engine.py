@@ -15,7 +15,9 @@ class Engine(Protocol):
 
     widest_window: int  # how many characters of a row it does well to score at once
 
-    def step(self, ids: int | Ids, state: Any) -> tuple[Floats, Any]:
+    def step(
+        self, ids: int | Ids, state: Any, labels: int | Ids | None = None
+    ) -> tuple[Floats, Any]:
         """The next logits: a vector after one id, or a row for each of an array of ids."""
 
     def score(self, batch: Batch, state: Any) -> tuple[Floats, NDArray[np.bool], Any]:

@@ -14,9 +14,13 @@ _CHARS = 200
 
 
 @np.errstate(all="ignore")  # the weights of a run that is diverging overflow
-def preview(weights: Weights, seed: int, chars: int = _CHARS, items: int = 4) -> list[str]:
+def preview(
+    weights: Weights, seed: int, chars: int = _CHARS, items: int = 4, label: str | None = None
+) -> list[str]:
     """A text, or a few items, of at most `chars` characters in all."""
-    sampler = Sampler(NumpyNetwork(weights), weights, parse_request(seed=seed, length=chars))
+    sampler = Sampler(
+        NumpyNetwork(weights), weights, parse_request(seed=seed, length=chars, label=label)
+    )
     texts: list[str] = []
     while len(texts) < (items if weights.vocabulary.items else 1) and chars > 0:
         texts.append("".join(islice(sampler.characters(), chars)))

@@ -30,6 +30,8 @@ class SampleOptions(TypedDict, total=False):
 
     length: Annotated[int | None, option(
         "N", "New characters: 500 by default. For items, the most allowed.", ge=0)]
+    label: Annotated[str | None, option(
+        "NAME", "Write in this label's style. By default, each sample draws one.")]
     temperature: Annotated[float, option(
         "X", "Higher is wilder; 0 is greedy.", DEFAULT_TEMPERATURE, ge=0, le=1e6)]
     top_k: Annotated[int | None, option(

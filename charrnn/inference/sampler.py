@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from charrnn.errors import InputError, SamplingError
-from charrnn.inference.drawing import GumbelNoise, keep_likeliest
+from charrnn.inference.drawing import GumbelNoise, LabelDrawer, keep_likeliest
 from charrnn.inference.engine import Engine
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, Request
 from charrnn.model.weights import Floats, Weights
@@ -26,10 +27,12 @@ class Sample:
 
     text: str
     new: bool | None = None
+    label: str | None = None
 
 
 @dataclass(slots=True)
 class _Draft:
+    label: int
     chars: list[str] = field(default_factory=list)
     ended: bool = False  # at an item's end or at a stop, as against for lack of room or of choice
 
@@ -49,7 +52,7 @@ class Sampler:
             raise InputError("--new-only needs the whole run folder: a model file knows no data.")
 
         self.prime = clean(request["prime"])
-        context = weights.vocabulary.context(self.prime)
+        self._context = weights.vocabulary.context(self.prime)
         self._count = request["count"] or (DEFAULT_ITEM_COUNT if self._items else 1)
         default_length = weights.item_length_limit if self._items else DEFAULT_LENGTH
         self._length = default_length if request["length"] is None else request["length"]
@@ -71,19 +74,30 @@ class Sampler:
         self._patience = _PATIENCE / (weights.architecture.dense_parameters + 200_000)
         self._insist = False  # set once the model has failed to match a pattern of its own accord
 
-        self._state = None
-        for id in context:
-            self._logits, self._state = engine.step(id, self._state)
-        if self._items and not self.prime:
-            self._logits[END] = -np.inf
+        self._labels = LabelDrawer(weights.labels, request["label"], request["seed"])
+        self._primed: tuple[list[int], Floats, Any] | None = None
+
+    def _after_prime(self, labels: list[int]) -> tuple[Floats, Any]:
+        """The logits and the state under each label. For just one, they are plain vectors."""
+        if not self._primed or self._primed[0] != labels:
+            alone, state = len(labels) == 1, None
+            inputs = self._labels.as_input(labels)
+            for id in self._context:
+                ids = id if alone else np.full(len(labels), id)
+                logits, state = self._engine.step(ids, state, inputs)
+            if self._items and not self.prime:
+                logits.T[END] = -np.inf
+            self._primed = labels, logits, state
+        return self._primed[1:]
 
     def _write(self, drafts: list[_Draft]) -> Iterator[None]:
         """Grow the drafts side by side, and pause after each character."""
-        logits, state = self._logits, self._state
+        distinct, rows = np.unique([draft.label for draft in drafts], return_inverse=True)
+        logits, state = self._after_prime(distinct.tolist())
         alone = len(drafts) == 1  # then they stay plain vectors, which is much quicker
         if not alone:
-            logits = np.tile(logits, (len(drafts), 1))
-            state = self._engine.select(state, np.zeros(len(drafts), int))
+            logits, state = np.atleast_2d(logits)[rows], self._engine.select(state, rows)
+        labels = self._labels.as_input([draft.label for draft in drafts])
         for position in range(self._length + self._items):  # an item's end takes a step too
             ids, has_room = self._choose(logits, drafts), position < self._length
             going = [row for row, id in enumerate(ids) if self._extend(drafts[row], id, has_room)]
@@ -93,7 +107,8 @@ class Sampler:
             if len(going) < len(drafts):
                 drafts, ids = [drafts[row] for row in going], [ids[row] for row in going]
                 state = self._engine.select(state, np.array(going))
-            logits, state = self._engine.step(ids[0] if alone else np.array(ids), state)
+                labels = self._labels.as_input([draft.label for draft in drafts])
+            logits, state = self._engine.step(ids[0] if alone else np.array(ids), state, labels)
 
     def _choose(self, logits: Floats, drafts: list[_Draft]) -> list[int]:
         self._wasted += len(drafts) + 4  # a step has a cost of its own
@@ -125,7 +140,7 @@ class Sampler:
 
     def characters(self) -> Iterator[str]:
         """One text as it is drawn, be it acceptable or not."""
-        draft = _Draft()
+        draft = _Draft(self._labels.draw(1)[0])
         kept = 0  # of what was given out. An endless stream must not keep it all
         for _ in self._write([draft]):
             if len(draft.chars) > kept:
@@ -161,22 +176,24 @@ class Sampler:
 
     def _attempt(self, rows: int, given: set[int]) -> Iterator[Sample | None]:
         """A sample for each row, or None if it is rejected. `given` holds the earlier hashes."""
-        drafts = [_Draft() for _ in range(rows)]
+        drafts = list(map(_Draft, self._labels.draw(rows)))
         for _ in self._write(drafts):
             pass
         texts = list(map(self._finish, drafts))
+        labels = [self._labels.name(draft.label) for draft in drafts]
         if self._seen is None:
-            yield from (None if text is None else Sample(text) for text in texts)
+            for text, label in zip(texts, labels, strict=True):
+                yield None if text is None else Sample(text, label=label)
             return
         hashes = hash_samples(text or "" for text in texts)
         copies = among(hashes, self._seen).tolist()
-        for text, key, is_copy in zip(texts, hashes.tolist(), copies, strict=True):
+        for text, label, key, is_copy in zip(texts, labels, hashes.tolist(), copies, strict=True):
             if text is None or (self._new_only and (is_copy or key in given)):
                 yield None
                 continue
             if self._new_only:
                 given.add(key)
-            yield Sample(text, not is_copy)
+            yield Sample(text, not is_copy, label)
 
     def _finish(self, draft: _Draft) -> str | None:
         if self._items and not draft.ended:

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.pool import ThreadPool
 
 import numpy as np
@@ -71,7 +71,9 @@ def cut_into_lanes(sequences: Sequences, cold_window: int | None = None) -> Lane
     warm_ups = np.minimum(offsets, 0 if cold_window else _WARM_UP)
     starts = sequences.starts[owners] + offsets - warm_ups
     lengths = np.minimum(sequences.lengths[owners] - offsets, length) + warm_ups
-    lanes = Lanes(Sequences(sequences.ids, starts, lengths), warm_ups, owners, len(sequences))
+    lanes = Lanes(
+        replace(sequences, starts=starts, lengths=lengths), warm_ups, owners, len(sequences)
+    )
     return lanes.select(np.argsort(-lengths, kind="stable"))
 
 

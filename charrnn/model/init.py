@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from charrnn.model.weights import Architecture, Floats, Table, Weights
+from charrnn.text.labels import Labels
 from charrnn.text.vocabulary import END, Vocabulary
 
 
@@ -13,6 +14,7 @@ def initial_weights(
     counts: NDArray[np.int64],
     seed: int,
     base: Weights | None = None,
+    labels: Labels | None = None,
 ) -> Weights:
     rng = np.random.default_rng(seed)
     units = architecture.hidden_size
@@ -27,16 +29,20 @@ def initial_weights(
     # The first guess is each character's frequency, which saves the first hundred steps.
     arrays["head.weight"] *= 0.3
     arrays["head.bias"][:] = np.log((counts + 0.5) / (counts + 0.5).sum())
+    if labels:
+        arrays["labels.weight"][:] = 0
     table = base.table if base else None
     if architecture.ngrams and not table:
         shape = architecture.ngram_rows, architecture.embedding_size
         table = Table(np.zeros(shape, np.int8), np.zeros(shape[0], np.float32))
-    weights = Weights(architecture, vocabulary, arrays, table=table)
+    weights = Weights(architecture, vocabulary, arrays, table=table, labels=labels or {})
     if architecture.cell == "lstm":
         for layer in range(architecture.layers):
             weights.layer(layer).b_x[units : 2 * units] += 1  # the forget gates start mostly open
     if base:
         _take_over(base, vocabulary, arrays)
+    if base and base.labels:
+        _take_over_labels(base, weights)
     return weights
 
 
@@ -51,8 +57,19 @@ def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats])
     for name, array in base.arrays.items():
         if name.startswith(("embedding.", "head.")):
             arrays[name][[new[s] for s in shared]] = array[[old[s] for s in shared]]
-        else:
+        elif name != "labels.weight":
             arrays[name][:] = array
+
+
+def _take_over_labels(base: Weights, weights: Weights) -> None:
+    """A known label keeps its row. Text with a new one, or with none, starts from their average."""
+    rows = base.arrays["labels.weight"]
+    average = np.average(rows, axis=0, weights=list(base.labels.values()))
+    weights.arrays["embedding.weight"] += average
+    known = dict(zip(base.labels, rows, strict=True))
+    for id, name in enumerate(weights.labels):
+        if name and name in known:
+            weights.arrays["labels.weight"][id] = known[name] - average
 
 
 def _ids_by_symbol(vocabulary: Vocabulary) -> dict[str | int, int]:

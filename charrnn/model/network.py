@@ -27,11 +27,15 @@ def empty_memory(weights: Weights) -> Memory:
     return Memory([state] * size.layers, [UNKNOWN] * size.ngrams)
 
 
-def read(weights: Weights, id: int, memory: Memory) -> tuple[Floats, Memory, list[Gates]]:
+def read(
+    weights: Weights, id: int, memory: Memory, label: int | None = None
+) -> tuple[Floats, Memory, list[Gates]]:
     """Read one character. Gives the logits of the next, the new memory and each layer's gates."""
     size, arrays = weights.architecture, weights.arrays
     history = [id, *memory.history][: size.ngrams]
     x = arrays["embedding.weight"][id]
+    if label is not None:
+        x = x + arrays["labels.weight"][label]
     if weights.table:
         keys = [ngrams.key(weights.vocabulary, each) for each in history]
         for hashed in ngrams.hashes(keys, ngrams.orders(size.ngrams)):

@@ -29,6 +29,7 @@ class NumpyNetwork:
         # The first layer's input is one of a few characters, so its `from_x` can be looked up.
         self._from_chars = arrays["embedding.weight"] @ self.cells[0].W_x + self.cells[0].b
         self._ngram_table, self._orders = weights.table, ngrams.orders(architecture.ngrams)
+        self._label_rows: Any = arrays.get("labels.weight")
         self._keys = ngrams.keys(weights.vocabulary)
         self._key_list: Any = self._keys.tolist()  # for one text, Python's integers are quicker
 
@@ -38,25 +39,28 @@ class NumpyNetwork:
         self.head_bias = arrays["head.bias"] + arrays["head.weight"] @ arrays["norm.bias"]
         self._averager = np.full(self.units, 1 / self.units, np.float32)
 
-    def _from_ngrams(self, history: History) -> Floats:
-        """The n-gram rows' share of the first layer's `from_x`."""
+    def _ngram_rows(self, history: History) -> Floats:
+        """Summed."""
         assert self._ngram_table
         as_bytes, scales = self._ngram_table
         hashes, size = ngrams.hashes(history, self._orders), len(scales)
         rows = np.array([hashed % size for hashed in hashes]).T
         values = as_bytes.take(rows, 0).astype(np.float32)
-        summed = (
-            scales[rows].dot(values) if rows.ndim == 1 else (scales[rows][:, None] @ values)[:, 0]
-        )
-        return summed.dot(self.cells[0].W_x)
+        if rows.ndim == 1:
+            return scales[rows].dot(values)
+        return (scales[rows][:, None] @ values)[:, 0]
 
-    def _advance(self, ids: int | Ids, memory: Memory | None) -> tuple[Floats, Memory]:
+    def _advance(
+        self, ids: int | Ids, memory: Memory | None, labels: int | Ids | None
+    ) -> tuple[Floats, Memory]:
         """Read one character. Gives the top layer's output and the new memory."""
         states, history = memory or self._empty_memory(np.shape(ids))
         from_x = self._from_chars[ids]
         if history:
             history = (self._keys[ids] if from_x.ndim > 1 else self._key_list[ids], *history[:-1])
-            from_x = from_x + self._from_ngrams(history)
+            from_x = from_x + self._ngram_rows(history).dot(self.cells[0].W_x)
+        if labels is not None:
+            from_x = from_x + self._label_rows[labels].dot(self.cells[0].W_x)
         state = self.cells[0](from_x, states[0])
         x, new_states = state[0], [state]
         for index in range(1, len(states)):
@@ -84,21 +88,26 @@ class NumpyNetwork:
         logits += self.head_bias
         return logits
 
-    def run(self, ids: Ids, states: Memory | None) -> tuple[Floats, Memory | None]:
+    def run(
+        self, ids: Ids, states: Memory | None, labels: Ids | None = None
+    ) -> tuple[Floats, Memory | None]:
         """Read rows × time ids. The outputs are rows × time × units."""
         outputs = np.empty((*ids.shape, self.units), np.float32)
         for time, column in enumerate(ids.T):
-            outputs[:, time], states = self._advance(column, states)
+            their_labels = None if labels is None else labels[:, time]
+            outputs[:, time], states = self._advance(column, states, their_labels)
         return outputs, states
 
-    def step(self, ids: int | Ids, state: Memory | None) -> tuple[Floats, Memory]:
-        x, state = self._advance(ids, state)
+    def step(
+        self, ids: int | Ids, state: Memory | None, labels: int | Ids | None = None
+    ) -> tuple[Floats, Memory]:
+        x, state = self._advance(ids, state, labels)
         return self.logits(x), state
 
     def score(
         self, batch: Batch, state: Memory | None
     ) -> tuple[Floats, NDArray[np.bool], Memory | None]:
-        outputs, state = self.run(batch.inputs, state)
+        outputs, state = self.run(batch.inputs, state, batch.labels)
         counted = batch.targets != IGNORE
         logits, targets = self.logits(outputs[counted]), batch.targets[counted]
         rows, guesses = np.arange(len(targets)), logits.argmax(axis=1)

@@ -63,6 +63,8 @@ class Network(nn.Module):
         with torch.random.fork_rng(devices=[]):  # layers draw weights that we then replace
             self.embedding = nn.Embedding(size.vocab_size, size.embedding_size)
             self.layers = nn.ModuleList(_LAYERS[size.cell](n, size.hidden_size) for n in inputs)
+            if size.label_count:
+                self.labels = nn.Embedding(size.label_count, size.embedding_size)
             self.norm = nn.LayerNorm(size.hidden_size, NORM_EPSILON)
             self.head = nn.Linear(size.hidden_size, size.vocab_size)
         self.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
@@ -73,16 +75,21 @@ class Network(nn.Module):
         state = zeros(size.layers, len(CELLS[size.cell].state_names), rows, size.hidden_size)
         return Memory(state, zeros(rows, max(size.ngrams - 1, 0), dtype=torch.long))
 
-    def forward(self, ids: Tensor, memory: Memory | None = None) -> tuple[Tensor, Memory]:
+    def forward(
+        self, ids: Tensor, memory: Memory | None = None, labels: Tensor | None = None
+    ) -> tuple[Tensor, Memory]:
         """Read rows × time ids. Gives the features that `head` takes, and the new memory."""
         state, history = memory or self.empty_memory(len(ids))
         hashes, history = self.table.hashes(ids, history) if self.table else (None, history)
-        features, state = self.run(self.embed(ids, hashes), state)
+        features, state = self.run(self.embed(ids, hashes, labels), state)
         return features, Memory(state, history)
 
-    def embed(self, ids: Tensor, hashes: Tensor | None) -> Tensor:
-        """Each place's input: the sum of its character's row and its n-grams' rows."""
-        return self.embedding(ids) + self.table(hashes) if self.table else self.embedding(ids)
+    def embed(self, ids: Tensor, hashes: Tensor | None, labels: Tensor | None = None) -> Tensor:
+        """Each place's input: the sum of its character's row, its n-grams' and its label's."""
+        x = self.embedding(ids)
+        if self.table:
+            x = x + self.table(hashes)
+        return x if labels is None else x + self.labels(labels)
 
     def run(self, x: Tensor, state: Tensor, dropout: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """From inputs to features, rows × time × numbers. `dropout` masks each layer's output."""

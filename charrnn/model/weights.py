@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from charrnn import limits
 from charrnn.errors import InputError
+from charrnn.text.labels import Labels
 from charrnn.text.vocabulary import Vocabulary
 
 Floats = NDArray[np.float32]
@@ -47,6 +48,7 @@ class Architecture:
     vocab_size: int
     ngrams: int = 0  # the longest that has a row in the table; 0 for no table
     ngram_rows: int = 0
+    label_count: int = 0  # with the one that stands for no label; 0 if it has no labels at all
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Each parameter's name and shape, as in torch_network.py. The table is not among them."""
@@ -58,6 +60,8 @@ class Architecture:
             inputs = units if layer else self.embedding_size
             sizes = (rows, inputs), (rows, units), (rows,), (rows,)
             shapes |= zip(_layer_names(layer), sizes, strict=True)
+        if self.label_count:
+            shapes["labels.weight"] = self.label_count, self.embedding_size
         return shapes | {
             "norm.weight": (units,),
             "norm.bias": (units,),
@@ -93,6 +97,7 @@ class Weights:
     settings: dict[str, Any] = field(default_factory=dict)  # how it was trained; never a path
     table: Table | None = None
     format: int | None = None  # of the file that it was read from
+    labels: Labels = field(default_factory=dict)
 
     def layer(self, index: int) -> Layer:
         return Layer(*(self.arrays[name] for name in _layer_names(index)))

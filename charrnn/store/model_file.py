@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import safetensors
@@ -42,6 +42,7 @@ class _Sizes(BaseModel, strict=True, extra="forbid"):
     vocab_size: PositiveInt
     ngrams: int = Field(0, ge=0, le=limits.MAX_NGRAM)
     ngram_rows: NonNegativeInt = 0
+    label_count: int = Field(0, ge=0, le=limits.MAX_LABELS + 1)
 
 
 class _Header(BaseModel, strict=True):
@@ -50,6 +51,8 @@ class _Header(BaseModel, strict=True):
     vocab: str = Field(min_length=1, max_length=limits.MAX_VOCABULARY)
     items: bool
     longest_item: int = Field(ge=0, le=limits.MAX_ITEM_CHARS)
+    labels: list[str] = []
+    label_counts: list[Annotated[int, Field(ge=0, lt=2**53)]] = []
     step: int
     val_loss: FiniteFloat | None
     settings: dict[str, Any]
@@ -63,6 +66,8 @@ def write_model(path: Path, weights: Weights, training: TrainingState | None = N
         "vocab": weights.vocabulary.chars,
         "items": weights.vocabulary.items,
         "longest_item": weights.longest_item,
+        "labels": list(weights.labels),
+        "label_counts": list(weights.labels.values()),
         "step": weights.step,
         "val_loss": weights.val_loss,
         "settings": weights.settings,
@@ -156,8 +161,12 @@ def _to_weights(
     _require(vocabulary.chars == header.vocab, "its vocabulary is not in order")
     _require(len(vocabulary) == architecture.vocab_size, "its vocabulary does not fit")
     _require(all(np.isfinite(array).all() for array in floats), "a weight is not finite")
+    labels = dict(zip(header.labels, header.label_counts, strict=True))
+    _require(len(labels) == len(header.labels) == architecture.label_count, "its labels do not fit")
+    are_sound = header.labels[:1] == [""] and any(header.label_counts[1:])
+    _require(are_sound or not labels, "its labels are not valid")
     about = header.step, header.val_loss, header.longest_item, header.settings
-    return Weights(architecture, vocabulary, arrays, *about, table, header.format)
+    return Weights(architecture, vocabulary, arrays, *about, table, header.format, labels)
 
 
 def _checksum(header: dict[str, Any], arrays: dict[str, Floats]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from charrnn.text.labels import Marks
 from charrnn.text.tape import Sequences
 from charrnn.text.vocabulary import Ids
 
@@ -27,6 +28,7 @@ class Batch:
     fresh: bool  # the rows start here, from an empty state
     padded: bool = True  # False promises that no target is IGNORE
     opens_pass: bool = False
+    labels: Array = None  # the id of each input's label, if the text has any
 
     @property
     def chars(self) -> int:
@@ -36,7 +38,7 @@ class Batch:
 
     def as_padding(self) -> "Batch":
         """The same inputs, with nothing to learn from them."""
-        return Batch(self.inputs, np.full(self.targets.shape, IGNORE), self.fresh)
+        return replace(self, targets=np.full(self.targets.shape, IGNORE), padded=True)
 
 
 def shard_rows(rows: int, count: int) -> list[slice]:
@@ -55,9 +57,11 @@ def window(rows: Sequences, offset: int, width: int) -> Batch:
     rows = rows.select(slice(1 << (unfinished - 1).bit_length()))
     left = int(rows.lengths[0]) - offset
     times = offset + np.arange(min(width, left if left < 16 else 4 * math.ceil(left / 4)) + 1)
-    ids = rows.ids.take(rows.starts[:, None] + times, mode="clip").astype(np.int64)
+    places = rows.starts[:, None] + times
+    ids = rows.ids.take(places, mode="clip").astype(np.int64)
+    labels = rows.labels and rows.labels.at(places[:, :-1])
     targets = np.where(times[:-1] < rows.lengths[:, None], ids[:, 1:], IGNORE)
-    return Batch(ids[:, :-1], targets, fresh=offset == 0)
+    return Batch(ids[:, :-1], targets, fresh=offset == 0, labels=labels)
 
 
 class TextBatches:
@@ -74,7 +78,9 @@ class TextBatches:
         seq_len: int,
         seed: int,
         put: Callable[[Ids], Array] = np.asarray,
+        labels: Marks | None = None,
     ) -> None:
+        self._labels = labels
         self._ids, self._seed, self._put = put(ids), seed, put
         self.rows = min(batch_size, len(ids))
         self._lane_length = len(ids) // self.rows
@@ -89,11 +95,22 @@ class TextBatches:
             # The text is a ring, turned anew each epoch, so that windows break in new places.
             rng = np.random.default_rng([self._seed, epoch])
             starts = rng.integers(len(self._ids)) + self._lane_length * np.arange(self.rows)
-            places = self._put(starts[:, None] + np.arange(self._width + 1))
+            on_host = starts[:, None] + np.arange(self._width + 1)
+            places = self._put(on_host)
             for number, index in islice(enumerate(self._windows(rng)), first, None):
                 offset, fresh = index * self._width, index % self._stretch == 0
                 ids = self._ids[(places + offset) % len(self._ids)]
-                yield Batch(ids[:, :-1], ids[:, 1:], fresh, padded=False, opens_pass=not number)
+                labels = self._labels and self._labels.at(
+                    (on_host[:, :-1] + offset) % len(self._ids)
+                )
+                yield Batch(
+                    ids[:, :-1],
+                    ids[:, 1:],
+                    fresh,
+                    padded=False,
+                    opens_pass=not number,
+                    labels=labels,
+                )
             first = 0
 
     def _windows(self, rng: np.random.Generator) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -10,8 +11,10 @@ import webencodings
 
 from charrnn import limits
 from charrnn.errors import InputError
-from charrnn.text.kinds import is_document
-from charrnn.text.source import Source
+from charrnn.text.kinds import why_unreadable
+from charrnn.text.source import CHUNK_BYTES, Source
+
+_HALF = re.compile("[\ud800-\udfff]")
 
 
 def clean(text: str) -> str:
@@ -24,9 +27,27 @@ def tidy_item(item: str) -> str:
     return item.strip().replace("\u00a0", " ")
 
 
-def read_chunks(source: Source, encoding: str | None) -> Iterator[str]:
+def without_half_characters(text: str) -> str:
+    """Escapes can spell a character in two halves, and a text that was cut can lack one."""
+    if text.isascii() or not _HALF.search(text):
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+
+
+def in_chunks(pieces: Iterable[str]) -> Iterator[str]:
+    held, length = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (length := length + len(piece)) > CHUNK_BYTES:
+            yield "".join(held)
+            held, length = [], 0
+    yield "".join(held)
+
+
+def read_chunks(source: Source, encoding: str | None, declared: str = "utf-8") -> Iterator[str]:
+    """`encoding` is the user's word. A byte order mark beats what a web page has `declared`."""
     held = ""
-    for chunk in _decode(source, encoding):
+    for chunk in _decode(source, encoding, declared):
         text = held + chunk
         cut = _last_safe_cut(text)
         held = text[cut:]
@@ -44,36 +65,40 @@ def read_lines(source: Source, encoding: str | None) -> Iterator[str]:
 
 def split_lines(chunks: Iterable[str], source: Source) -> Iterator[str]:
     """The lines without their ends. Unlike `str.splitlines`, only a newline ends one."""
-    unfinished = ""
+    unfinished, count = "", 0
     for chunk in chunks:
         *lines, unfinished = (unfinished + chunk).split("\n")
-        check_item_length(len(unfinished), source)
+        count += len(lines)
+        check_item_length(len(unfinished), source, f"line {count + 1}")
         yield from lines
     if unfinished:
         yield unfinished
 
 
-def check_item_length(length: int, source: Source) -> None:
+def check_item_length(length: int, source: Source, place: str = "") -> None:
     if length > limits.MAX_ITEM_CHARS:
         raise InputError(
-            f"{source.name} has an item over the limit of {limits.MAX_ITEM_CHARS:,} characters. "
-            "Split it, or train on it as running text."
+            f"{source.name} has an item over the limit of {limits.MAX_ITEM_CHARS:,} characters"
+            f"{place and f' ({place})'}. Split it, or read it as running text with --split none."
         )
 
 
-def _decode(source: Source, encoding: str | None) -> Iterator[str]:
+def _decode(source: Source, encoding: str | None, declared: str) -> Iterator[str]:
     if encoding:
         decoder = codecs.getincrementaldecoder(encoding)()
     else:
-        decoder = webencodings.IncrementalDecoder("utf-8", errors="strict")
+        decoder = webencodings.IncrementalDecoder(declared, errors="strict")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     bytes_read, line = 0, 1
     for data in chain(source.chunks(), [b""]):
+        if not bytes_read and (why := why_unreadable(data)):
+            raise InputError(f"{source.name} {why}.")
         bytes_read += len(data)
         try:
             text = newlines.decode(decoder.decode(data, final=not data), final=not data)
         except UnicodeDecodeError as error:
-            line += error.object.count(b"\n", 0, error.start)
+            before = error.object[: error.start].decode(error.encoding, "ignore")
+            line += newlines.decode(before, final=True).count("\n")
             offset = bytes_read - len(error.object) + error.start
             place = f"byte 0x{error.object[error.start]:02x} at line {line}, offset {offset}"
             raise _undecodable(source, encoding, place) from None
@@ -88,15 +113,10 @@ def _decode(source: Source, encoding: str | None) -> Iterator[str]:
 
 
 def _undecodable(source: Source, encoding: str | None, place: str) -> InputError:
-    if is_document(source.head()):
-        return InputError(
-            f"{source.name} is a document, a workbook or a zip, not text. "
-            "Save it as plain text or CSV, or unpack it."
-        )
     return InputError(
         f"{source.name} is not {encoding or 'UTF-8'} text ({place}).\n"
-        "Name its encoding with --encoding (cp1252, cp1251, gbk, utf-16-le, ...), "
-        "or save it as plain UTF-8 text."
+        "Save it as UTF-8, or name its encoding with --encoding: cp1252 for Excel or Notepad on "
+        "Windows, mac_roman for Excel on a Mac, or cp1251, gbk, utf-16-le and so on."
     )
 
 

@@ -1,21 +1,42 @@
 """What kind of file something is, by its name and its first bytes."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Literal
 
 from charrnn import own_files
-from charrnn.text.source import Source
+from charrnn.text.source import Format, Source
 
-Format = Literal["text", "csv", "json", "fasta"]
 SECRET = "keys and secrets"
+TABLES, DOCUMENTS = ("csv", "json", "xlsx"), ("docx", "epub", "html", "rtf")
+TWITTER_PREFIX = re.compile(r"\s*(?:window\.YTD|Grailbird\.data)\.[\w.]+ ?= ?")  # then comes JSON
 
-_FORMATS: dict[Format, tuple[str, ...]] = {
+_ENDINGS: dict[Format, tuple[str, ...]] = {
     "csv": (".csv", ".tsv", ".tab"),
     "json": (".json", ".jsonl", ".ndjson"),
+    "xlsx": (".xlsx", ".xlsm"),
     "fasta": (".fasta", ".fa", ".fna", ".faa", ".ffn", ".fas"),
+    "docx": (".docx",),
+    "epub": (".epub",),
+    "html": (".html", ".htm", ".xhtml"),
+    "rtf": (".rtf",),
 }
-_DOCUMENT_SIGNATURES = b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0"
+_FORMATS = {ending: format for format, endings in _ENDINGS.items() for ending in endings}
+# fmt: off
+_CODE = {
+    ".c", ".cpp", ".cs", ".go", ".h", ".java", ".js", ".jsx", ".kt", ".lua", ".php", ".pl", ".py",
+    ".rb", ".rs", ".scala", ".sh", ".svelte", ".swift", ".ts", ".tsx", ".vue",
+}
+# fmt: on
+_PAGES_FOR_A_SCRIPT = 4  # a site has many pages for each file of code, and a program few
+_UNREADABLE = {
+    rb"%PDF-": "is a PDF, which cannot be read. Save it as text or as a Word document",
+    rb"\xd0\xcf\x11\xe0": "is an old Office file. Save it as .docx, .xlsx or plain text",
+    rb"PK\x03\x04": "is a zip or a document that is not named .zip, .docx, .xlsx or .epub. "
+    "Name it so, or save it as plain text",
+    rb"(?s).{257}ustar[\0 ]": "is a tar archive. Unpack it, and give the folder",
+}
 _SECRET_NAMES = (
     *("env", "*.env", "*.env[._~-]*", "*.envrc", "*netrc", "*htpasswd"),
     *("env.local", "env.dev*", "env.test", "env.stag*", "env.prod*"),
@@ -33,25 +54,34 @@ _PRIVATE_KEYS = [
 ]
 
 
-def format_of(source: Source) -> Format:
-    return next((kind for kind, endings in _FORMATS.items() if source.ending in endings), "text")
+def with_format(source: Source, among_code: bool = False) -> Source:
+    format = "json" if is_from_twitter(source) else _FORMATS.get(source.ending, "text")
+    return replace(source, format="text" if format == "html" and among_code else format)
+
+
+def is_from_twitter(source: Source) -> bool:
+    start = source.head(200).decode("utf-8-sig", "ignore") if source.ending == ".js" else ""
+    return TWITTER_PREFIX.match(start) is not None
+
+
+def is_source_code(files: Collection[Source]) -> bool:
+    """Whether these are a program's files, among which HTML is source too."""
+    pages = sum(file.ending in _ENDINGS["html"] for file in files)
+    return _PAGES_FOR_A_SCRIPT * sum(file.ending in _CODE for file in files) > pages
 
 
 def opens_like_json(text: str) -> bool:
     return re.match(r'\s*(\{\s*["}]|\[\s*([]["{\d]|null))', text) is not None
 
 
-def is_document(head: bytes) -> bool:
-    """A PDF, a zip, or a file of an office program."""
-    return head.startswith(_DOCUMENT_SIGNATURES)
+def why_unreadable(head: bytes) -> str | None:
+    return next((why for start, why in _UNREADABLE.items() if re.match(start, head)), None)
 
 
 def reason_to_skip(source: Source, encoding: str | None) -> str | None:
     """What a file in a folder is, if it is not text to learn from."""
-    if not source.path.is_file():
-        return "broken links and special files"
     head = source.head()
-    if _is_binary(head, encoding):
+    if source.format not in ("docx", "epub", "xlsx") and _is_binary(head, encoding):
         return "binary files"
     if own_files.is_export(head):
         return "pages that charrnn wrote"
@@ -61,12 +91,13 @@ def reason_to_skip(source: Source, encoding: str | None) -> str | None:
 def _is_binary(head: bytes, encoding: str | None) -> bool:
     """Git's rule, a NUL near the start, which UTF-16 breaks and a PDF can slip past."""
     wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in "a".encode(encoding or "utf-8")
-    return is_document(head) or (b"\0" in head[:8192] and not wide)
+    return bool(why_unreadable(head)) or (b"\0" in head[:8192] and not wide)
 
 
 def _is_secret(source: Source, head: bytes) -> bool:
-    paths = [source.path, source.path.resolve()] if source.path.is_symlink() else [source.path]
-    for name in (path.name.lower().removesuffix(".gz") for path in paths):
+    is_link = not source.member and source.path.is_symlink()
+    files = [source, replace(source, path=source.path.resolve())] if is_link else [source]
+    for name in (file.plain_name.lower() for file in files):
         if any(fnmatchcase(name, pattern) for pattern in _SECRET_NAMES):
             return True
     narrow = head.replace(b"\0", b"")  # which makes ASCII of the same letters in UTF-16

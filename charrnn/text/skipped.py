@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from charrnn.text.kinds import SECRET
+from charrnn.text.source import Source
 
 _MOST_NAMES = 8
 
@@ -11,6 +12,11 @@ class Skipped:
     def __init__(self) -> None:
         self.names: defaultdict[str, list[str]] = defaultdict(list)  # of files, by the reason
         self.counts: Counter[str] = Counter()  # of what has no name, such as blank items
+        self._firsts: dict[str, str] = {}
+
+    def add_record(self, reason: str, source: Source, number: int, unit: str = "line") -> None:
+        self.counts[reason] += 1
+        self._firsts.setdefault(reason, f" The first is {unit} {number} of {source.name}.")
 
     def add(self, reason: str, name: str) -> None:
         self.names[reason].append(name if name.isprintable() else repr(name))
@@ -22,4 +28,6 @@ class Skipped:
             rest = len(set(names)) - len(shown)
             more = f" and {rest:,} more" if rest else ""
             notes.append(f"Skipped {reason}: {', '.join(shown)}{more}.")
-        return notes + [f"Skipped {what}: {count:,}." for what, count in self.counts.items()]
+        for what, count in self.counts.items():
+            notes.append(f"Skipped {what}: {count:,}.{self._firsts.get(what, '')}")
+        return notes

@@ -1,40 +1,84 @@
-"""One file to read, be it on a disk or copied from a pipe."""
+"""One file to read, be it on a disk, in a zip or copied from a pipe."""
 
+import bz2
 import gzip
+import lzma
 import os
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, Literal, NamedTuple
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from charrnn import limits
 from charrnn.errors import CharRNNError, InputError
 
 STDIN = "-"
 CHUNK_BYTES = 2**20
+READ_ERRORS = OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, NotImplementedError
+
+Format = Literal["text", "csv", "json", "xlsx", "fasta", "docx", "epub", "html", "rtf"]
+
+
+class Compression(NamedTuple):
+    open: Callable[[Any], Any]
+    best_ratio: int
+
+
+_COMPRESSIONS = {
+    ".gz": Compression(gzip.open, 1032),
+    ".bz2": Compression(bz2.open, 50_000_000),
+    ".xz": Compression(lzma.open, 7000),
+}
 
 
 @dataclass(frozen=True)
 class Source:
     path: Path
     name: str  # as messages call it
+    format: Format = "text"
     in_folder: bool = False
+    subfolder: str = ""  # the first on its way down from the folder that was named
+    has_siblings: bool = False  # other files are read with it
+    member: tuple[ZipFile, ZipInfo] | None = None
     copy: IO[bytes] | None = None  # of a stream. Then `path` is only what a run would keep it as
 
     @property
-    def compressed(self) -> bool:
-        return self.path.suffix.lower() == ".gz"
+    def compression(self) -> Compression | None:
+        return _COMPRESSIONS.get(self.path.suffix.lower())
+
+    @property
+    def plain_name(self) -> str:
+        """As it would be if it were not compressed."""
+        return self.path.stem if self.compression else self.path.name
 
     @property
     def ending(self) -> str:
-        return os.path.splitext(self.path.name.lower().removesuffix(".gz"))[1]
+        return os.path.splitext(self.plain_name)[1].lower()
+
+    @property
+    def label(self) -> str:
+        """What `--label-by-file` calls it."""
+        return self.subfolder or os.path.splitext(self.plain_name)[0]
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.member or self.compression)
 
     @property
     def size(self) -> int:
+        if self.member:
+            return self.member[1].file_size
         return self.copy.seek(0, os.SEEK_END) if self.copy else self.path.stat().st_size
+
+    def open(self) -> IO[bytes]:
+        if not self.member:
+            return self.compression.open(self.path) if self.compression else self.path.open("rb")
+        file = self.member[0].open(self.member[1])
+        return self.compression.open(file) if self.compression else file
 
     def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         try:
@@ -43,15 +87,15 @@ class Source:
                     self.copy.seek(start)  # two readers may take turns
                     yield self.copy.read(size)
                 return
-            with gzip.open(self.path) if self.compressed else self.path.open("rb") as file:
+            with self.open() as file:
                 while chunk := file.read(size):
                     yield chunk
-        except (OSError, EOFError, zlib.error) as error:
+        except READ_ERRORS as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {self.name}: {cause}.") from None
 
-    def head(self) -> bytes:
-        return next(self.chunks(), b"")
+    def head(self, size: int = CHUNK_BYTES) -> bytes:
+        return next(self.chunks(size), b"")
 
 
 @contextmanager

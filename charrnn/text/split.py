@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from charrnn.errors import InputError
 from charrnn.text import copies, spans
+from charrnn.text.labels import Marks
 from charrnn.text.spans import Places, Spans
 from charrnn.text.tape import Sequences
 from charrnn.text.vocabulary import Ids, Vocabulary
@@ -19,6 +20,7 @@ VAL_FRACTION = 0.1
 VAL_CAP = 200_000  # characters: enough to tell losses 0.003 apart, and quick to score
 
 _SHORTEST_END = 10_000  # a shorter end of a file would be too much signature and footer
+_PARTS = 16
 _GOLDEN = (5**0.5 - 1) / 2
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
@@ -43,29 +45,29 @@ def item_keys(items: Sequence[str]) -> NDArray[np.void]:
     return keys
 
 
-def split_items(
-    items: Sequences, keys: NDArray[np.void], fraction: float | None, name: str
-) -> Split:
+def held_out_items(keys: NDArray[np.void], fraction: float, name: str) -> NDArray[np.bool]:
     """Items that differ only in case, spacing or punctuation go where the first of them does."""
-    fraction = _or_default(fraction, items.chars)
-    held_out = np.zeros(len(items), bool)
-    if fraction:
-        _, first, group = np.unique(keys["spelling"], return_index=True, return_inverse=True)
-        places = keys["place"][first][group]
-        if places.min() == places.max():
-            raise InputError(
-                f"{name} has only one distinct item, and the minimum is 2, so that one can "
-                "validate. Add more, or give --val-fraction 0."
-            )
-        held_out = ((places < fraction) | (places == places.min())) & (places < places.max())
-    return Split(items.select(~held_out), items.select(held_out), fraction)
+    if not fraction:
+        return np.zeros(len(keys), bool)
+    places, parts = keys["place"], keys["spelling"].astype(np.uint8) % _PARTS
+    for part in range(_PARTS):  # sorting them all at once would take five times their memory
+        (members,) = np.nonzero(parts == part)
+        spellings = keys["spelling"][members]
+        _, first, group = np.unique(spellings, return_index=True, return_inverse=True)
+        places[members] = places[members[first]][group]
+    if places.min() == places.max():
+        raise InputError(
+            f"{name} has only one distinct item, and the minimum is 2, so that one can "
+            "validate. Add more, or give another --split, or --val-fraction 0."
+        )
+    return ((places < fraction) | (places == places.min())) & (places < places.max())
 
 
 def split_text(files: Sequences, vocabulary: Vocabulary, fraction: float | None) -> Split:
     """Keep one copy of what is repeated, hold some out, and cut what still echoes that."""
     ids, ends = files.ids, np.append(files.starts[1:], len(files.ids))
     if fraction == 0:
-        return Split(Sequences.of_text(ids), Sequences.of_text(ids[:0]), 0.0)
+        return Split(Sequences.of_text(ids, files.labels), Sequences.of_text(ids[:0]), 0.0)
 
     shingles = copies.Shingles.of(ids, vocabulary)
     repeats = _to_whole_lines(copies.repeats(shingles, ends), ids, vocabulary, shingles.spacing)
@@ -75,17 +77,29 @@ def split_text(files: Sequences, vocabulary: Vocabulary, fraction: float | None)
     is_new = np.diff(kept_ends, prepend=0) > np.diff(ends, prepend=0) / 2
     document_ends = np.append(np.append(0, kept_ends[:-1])[is_new][1:], len(ids))
 
-    fraction = _or_default(fraction, len(ids))
+    fraction = or_default(fraction, len(ids))
     held_out = _held_out(ids, vocabulary, document_ends, max(fraction, 2 / len(ids)))
     val = np.concatenate([ids[start:end] for start, end in held_out])
     echoes = copies.copies_of(shingles, held_out)
     echoes = _to_whole_lines(echoes, ids, vocabulary, shingles.spacing)
-    train = spans.cut_out(ids, spans.union(held_out, echoes))
+    labels = _after_cutting(files.labels, repeats)
+    not_val = spans.without(np.array([[0, len(ids)]]), held_out)
+    not_train = spans.union(held_out, echoes)
+    train = spans.cut_out(ids, not_train)
     copied = len(files.ids) - len(train) - len(val)
-    return Split(Sequences.of_text(train), Sequences.of_text(val), fraction, copied)
+    return Split(
+        Sequences.of_text(train, _after_cutting(labels, not_train)),
+        Sequences.of_text(val, _after_cutting(labels, not_val)),
+        fraction,
+        copied,
+    )
 
 
-def _or_default(fraction: float | None, chars: int) -> float:
+def _after_cutting(labels: Marks | None, cut: Spans) -> Marks | None:
+    return labels and Marks(spans.after_cutting(labels.starts, cut), labels.ids)
+
+
+def or_default(fraction: float | None, chars: int) -> float:
     return min(VAL_FRACTION, VAL_CAP / chars) if fraction is None else fraction
 
 

@@ -34,6 +34,7 @@ def _writer_page(weights: Weights, name: str) -> bytes:
     items = weights.vocabulary.items
     data = {
         "arrays": {key: page.pack(array.astype("<f4")) for key, array in weights.arrays.items()},
+        "labels": list(weights.labels.items()),
         "epsilon": NORM_EPSILON,
         "start": weights.vocabulary.context("")[0],
         "length": weights.item_length_limit if items else DEFAULT_LENGTH,

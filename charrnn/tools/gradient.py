@@ -11,22 +11,25 @@ _STEPS_BACK = 200
 
 
 @torch.enable_grad()
-def gradient_reach(weights: Weights, ids: list[int]) -> list[dict[str, list[float]]]:
+def gradient_reach(
+    weights: Weights, ids: list[int], label: int | None = None
+) -> list[dict[str, list[float]]]:
     """For each layer and each part of its state, the gradient's norm 1, 2, ... steps back."""
     network = Network(weights).double()  # a plain RNN's gradient falls below what fp32 holds
     inputs, target = torch.tensor([ids[:-1]]), torch.tensor(ids[-1:])
+    labels = None if label is None else torch.tensor([[label]])
     first = max(inputs.shape[1] - _STEPS_BACK, 1)
     if inputs.shape[1] < 2:
         return []
     with torch.no_grad():
-        _, memory = network(inputs[:, :first])
+        _, memory = network(inputs[:, :first], None, labels)
     memory.state.requires_grad_()
 
     # One character at a time, since the fused kernel would hide the states in between.
     states = []
     for time in range(first, inputs.shape[1]):
         states.append(memory.state)
-        features, memory = network(inputs[:, time : time + 1], memory)
+        features, memory = network(inputs[:, time : time + 1], memory, labels)
     loss = cross_entropy(network.head(features[:, 0]), target)
 
     gradients = torch.stack(torch.autograd.grad(loss, states[::-1]))

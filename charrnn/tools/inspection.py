@@ -14,6 +14,7 @@ from charrnn.model import network
 from charrnn.model.cells import CELLS
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.decoding import clean, read_chunks, tidy_item
+from charrnn.text.labels import commonest_first, label_id
 from charrnn.text.source import Source
 from charrnn.text.vocabulary import END, UNKNOWN, Vocabulary
 from charrnn.tools import page
@@ -28,15 +29,19 @@ def read_page_text(path: Path) -> str:
     return "".join(islice(read_chunks(Source(path, str(path)), None), 3))
 
 
-def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path:
+def write_page(weights: Weights, name: str, text: str | None, label: str | None, out: Path) -> Path:
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out} should end in .html.")
     size, vocabulary = weights.architecture, weights.vocabulary
+    label = label or next(iter(commonest_first(weights.labels)), None)
+    its_id = label_id(weights.labels, label) if label else None
     quantities = CELLS[size.cell].gate_names + CELLS[size.cell].state_names[::-1]
     values_per_char = size.layers * size.hidden_size * len(quantities)
     limit = min(limits.MAX_PAGE_CHARS, limits.MAX_PAGE_VALUES // values_per_char)
     if text is None:
-        samples = preview(weights, seed=0, chars=min(_SAMPLE_CHARS, limit), items=_SAMPLE_ITEMS)
+        samples = preview(
+            weights, seed=0, chars=min(_SAMPLE_CHARS, limit), items=_SAMPLE_ITEMS, label=label
+        )
         text = _between_items(vocabulary).join(samples)[:limit]
     if len(text := clean(text)) > limit:
         raise InputError(f"The limit is {limit:,} characters for a page. Give a part of the text.")
@@ -51,10 +56,10 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
         ids = [END if not char else vocabulary.ids.get(char, UNKNOWN) for char in piece]
         logits, state = None, network.empty_memory(weights)
         if vocabulary.items:
-            logits, state, _ = network.read(weights, END, state)
+            logits, state, _ = network.read(weights, END, state, its_id)
         for id in ids:
             predictions.append(None if logits is None else _prediction(logits, id))
-            logits, state, gates = network.read(weights, id, state)
+            logits, state, gates = network.read(weights, id, state, its_id)
             steps.append(
                 [[*g.values(), *s[::-1]] for g, s in zip(gates, state.layers, strict=True)]
             )
@@ -65,11 +70,12 @@ def write_page(weights: Weights, name: str, text: str | None, out: Path) -> Path
     from charrnn.tools.gradient import gradient_reach  # imports torch, so the checks come first
 
     data = {
+        "label": None if its_id is None else list(weights.labels)[its_id],
         "chars": chars,
         "predictions": predictions,
         "traces": {name: _quantise(trace) for name, trace in traces.items()},
         "notable": notable_units(chars, traces),
-        "reach": gradient_reach(weights, [END] * vocabulary.items + ids),
+        "reach": gradient_reach(weights, [END] * vocabulary.items + ids, its_id),
     }
     return page.save(out, page.render("inspect.html", name, weights, data))
 

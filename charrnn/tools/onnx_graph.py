@@ -76,6 +76,8 @@ def to_onnx(weights: Weights) -> bytes:
         return np.concatenate([gates[index] for index in _GATE_ORDER[size.cell]])[None]
 
     x = graph.add("Gather", arrays["embedding.weight"], "ids")
+    if weights.labels:
+        x = graph.add("Add", x, graph.add("Gather", arrays["labels.weight"], "label"))
     # The last few ids travel in layers added to the state, so callers need know nothing of them.
     spare_layers = math.ceil(max(size.ngrams - 1, 0) / size.hidden_size)
     spare: list[str] = []
@@ -106,6 +108,8 @@ def to_onnx(weights: Weights) -> bytes:
     state_shape: list[int | str] = [size.layers + spare_layers, "batch", size.hidden_size]
     inputs = [value("ids", TensorProto.INT64, ["time", "batch"])]
     inputs += [value(state, floats, state_shape) for state in states]
+    if weights.labels:
+        inputs.append(value("label", TensorProto.INT64, ["batch"]))
     outputs = [value("logits", floats, ["time", "batch", size.vocab_size])]
     outputs += [value(f"{state}_out", floats, state_shape) for state in states]
     model = helper.make_model(
@@ -116,5 +120,7 @@ def to_onnx(weights: Weights) -> bytes:
     )
     vocab = [symbol or None for symbol in weights.vocabulary.symbols]
     metadata = {"vocab": vocab, "items": weights.vocabulary.items}
+    if weights.labels:
+        metadata["labels"] = [name or None for name in weights.labels]
     helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
     return model.SerializeToString()

@@ -63,8 +63,8 @@ def misfit_of(base: Weights, corpus: Corpus) -> float:
     on more text, and on simpler text. Nothing here depends on the clock, the seed or the device.
     """
     vocabulary, train = corpus.vocabulary, corpus.train
-    size = replace(base.architecture, vocab_size=len(vocabulary))
-    start = NumpyNetwork(initial_weights(size, vocabulary, corpus.counts, 0, base))
+    size = replace(base.architecture, vocab_size=len(vocabulary), label_count=len(corpus.labels))
+    start = NumpyNetwork(initial_weights(size, vocabulary, corpus.counts, 0, base, corpus.labels))
     lanes = cut_into_lanes(train.excerpts(_EXCERPTS, _EXCERPT_CHARS, vocabulary.items))
     loss = Score.of(score(start, lanes, len(vocabulary)).sum(axis=0)).loss
 

@@ -22,6 +22,7 @@ class Shard(NamedTuple):
 
     inputs: Tensor
     hashes: Tensor | None  # of the n-grams
+    labels: Tensor | None
     targets: Tensor
     state: Tensor
     dropout: Tensor | None
@@ -61,6 +62,7 @@ class Lanes:
             Shard(
                 inputs=inputs[rows],
                 hashes=None if self.hashes is None else self.hashes[rows],
+                labels=None if batch.labels is None else ids(batch.labels[rows]),
                 targets=ids(batch.targets[rows]),
                 state=self.state[:, :, rows].contiguous(),
                 dropout=None if masks is None else masks[:, rows],
@@ -106,4 +108,5 @@ def _cut_into_batches(corpus: Corpus, recipe: Recipe, device: Device) -> Batches
     sizes, ids = (recipe.batch_size, recipe.seq_len, recipe.seed), corpus.train.ids
     if corpus.vocabulary.items:
         return ItemBatches(corpus.train, *sizes)
-    return TextBatches(ids, *sizes, device.ids if device.has_room_for(ids) else np.asarray)
+    put = device.ids if device.has_room_for(ids) else np.asarray
+    return TextBatches(ids, *sizes, put, corpus.train.labels)

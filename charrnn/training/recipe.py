@@ -69,7 +69,9 @@ class Recipe:
             values["shards"] = 1
         shape = {name: values[name] for name in SHAPE}
         rest = {field.name: values[field.name] for field in fields(Recipe)[1:]}
-        architecture = Architecture(**shape, vocab_size=len(corpus.vocabulary))
+        architecture = Architecture(
+            **shape, vocab_size=len(corpus.vocabulary), label_count=len(corpus.labels)
+        )
         architecture.check_size()
         return Recipe(architecture, **rest)
 
@@ -217,6 +219,7 @@ class _Rule:
         """Two for each character of the data, as far as the model's file has room."""
         given, symbols = self._given, len(self._corpus.vocabulary)
         dense = Architecture(given.cell, given.layers, units, self._width, symbols).dense_parameters
+        dense += len(self._corpus.labels) * (self._width + 8)  # and their names
         room = (_FILE_BYTES - 4 * dense) // (self._width + 4)
         if room < _FEWEST_ROWS:
             room = _FILE_BYTES // (self._width + 4)

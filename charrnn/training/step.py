@@ -51,7 +51,7 @@ class Trainer:
 
     def forward_backward(self, shard: Shard) -> Result:
         """The gradients by the weights and by the inputs, the summed loss, and the new state."""
-        inputs = self.network.embed(shard.inputs, shard.hashes)
+        inputs = self.network.embed(shard.inputs, shard.hashes, shard.labels)
         with self.device.autocast():
             features, state = self.network.run(inputs, shard.state, shard.dropout)
             features, targets = without_padding(features, shard.targets)

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from charrnn.config import parse
@@ -26,21 +27,30 @@ class TorchEngine:
 
     @torch.no_grad()
     @explaining_memory_errors("Use --device cpu.")
-    def step(self, ids: int | Ids, state: Memory | None) -> tuple[Floats, Memory]:
-        features, new_state = self._network(self._device.ids(np.reshape(ids, (-1, 1))), state)
+    def step(
+        self, ids: int | Ids, state: Memory | None, labels: int | Ids | None = None
+    ) -> tuple[Floats, Memory]:
+        features, new_state = self._read(np.reshape(ids, (-1, 1)), state, labels)
         return to_array(self._network.head(features)).reshape(*np.shape(ids), -1), new_state
 
     @torch.no_grad()
     @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
     def score(self, batch: Batch, state: Memory | None) -> tuple[Floats, NDArray[np.bool], Memory]:
         with self._device.autocast():
-            features, new_state = self._network(self._device.ids(batch.inputs), state)
+            features, new_state = self._read(batch.inputs, state, batch.labels)
             features, targets = without_padding(features, self._device.ids(batch.targets))
             logits = self._network.head(features).float()
         losses = cross_entropy(logits, targets, reduction="none")
         right = logits.gather(1, targets[:, None].clamp(min=0))[:, 0] == logits.amax(dim=1)
         scored = targets != IGNORE
         return to_array(losses[scored]), right[scored].cpu().numpy(), new_state
+
+    def _read(
+        self, ids: Ids, state: Memory | None, labels: int | Ids | None
+    ) -> tuple[Tensor, Memory]:
+        put = self._device.ids
+        their_labels = None if labels is None else put(np.reshape(labels, ids.shape))
+        return self._network(put(ids), state, their_labels)
 
     def select(self, state: Memory, rows: Ids) -> Memory:
         index = self._device.ids(rows)

@@ -112,7 +112,7 @@ def test_an_epoch_reads_a_text_once_in_shuffled_stretches():
     st.integers(1, 25),
 )
 def test_an_epoch_teaches_every_item_whole_and_once(items, rows, width):
-    tape, vocabulary = Tape(), Vocabulary("abc", items=True)
+    tape, vocabulary = Tape(items=True), Vocabulary("abc", items=True)
     tape.add_items(items)
     batches = ItemBatches(tape.finish(vocabulary), rows, width, seed=1)
     learnt = []
@@ -126,7 +126,7 @@ def test_an_epoch_teaches_every_item_whole_and_once(items, rows, width):
 
 
 def test_one_long_item_brings_little_padding():
-    tape = Tape()
+    tape = Tape(items=True)
     tape.add_items(["ab"] * 500 + ["ab" * 5000])
     batches = ItemBatches(tape.finish(Vocabulary("ab", items=True)), 64, 100, seed=1)
     epoch = list(islice(batches.starting_at(0), batches.steps_per_epoch))
@@ -146,7 +146,7 @@ def test_a_validation_file_among_the_data_is_not_trained_on():
 
 @given(st.lists(st.text("abc", min_size=1, max_size=9), min_size=1, max_size=20), st.data())
 def test_only_the_selected_items_are_counted(items, data):
-    tape, vocabulary = Tape(), Vocabulary("abc", items=True)
+    tape, vocabulary = Tape(items=True), Vocabulary("abc", items=True)
     tape.add_items(items)
     chosen = sorted(data.draw(st.sets(st.sampled_from(range(len(items))), min_size=1)))
     counts = tape.finish(vocabulary).select(np.array(chosen)).counts(5)

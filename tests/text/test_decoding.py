@@ -57,7 +57,7 @@ def test_utf16_with_no_mark_is_not_misread():
 
 
 def test_a_workbook_is_not_taken_for_another_encoding():
-    with pytest.raises(charrnn.InputError, match="Save it as plain text or CSV"):
+    with pytest.raises(charrnn.InputError, match=r"a\.xlsx is damaged"):
         model_of("a.xlsx", b"PK\x03\x04\xcd\xff" * 50, field="name")
 
 

@@ -16,12 +16,7 @@ from charrnn.config import parse
 from charrnn.text import catalogue
 from charrnn.text.reader import Reader
 from tests.helpers import LIST, PROSE, TINY, TINY_FLAGS, cli, corpus_of
-
-
-def make(files):
-    for name, data in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(data)
+from tests.text.helpers import make
 
 
 def found(*names, **settings):

@@ -20,7 +20,7 @@ def read(name, text, **flags):
     reader = Reader(parse(flags))
     files = reader.find([name])
     assert reader.holds_items(files)
-    return list(reader.items(files))
+    return [item for item, _ in reader.items(files)]
 
 
 def with_separator(separator):
@@ -112,18 +112,18 @@ def test_json_however_laid_out_gives_the_same_items(name, text):
         ("a.csv", "a,b\nx,y\nz,w\n", "x", "no column 'x'"),
         ("a.csv", "a,a\nx,y\n", "a", "2 columns named"),
         ("a.csv", "a,b\nx,y\nx,y\nx,y,z\n", "a", "line 4: 3 cells"),
-        ("a.csv", 'a,b\nx,y\n"x,y\nz,w\n', "a", "line 4"),
-        ("a.csv", ",name\n0,Emma\n1,Ava\n", None, "--field: name$"),
+        ("a.csv", 'a,b\nx,y\n"x,y\nz,w\n', "a", "line 3"),
+        ("a.csv", ",name\n0,Emma\n1,Ava\n", None, "--field: name\n"),
         ("a.csv", "", "a", "is empty"),
         ("a.csv", "My names\nname\nann\n", "name", "If line 2 is the header"),
         ("a.tsv", 'a\tb\n1\t"Go," he said\n2\t"two\nlines"\n', "b", "line 2"),
-        ("a.csv", "a;b\nx,y,z;w\n", None, "--field: a, b$"),
+        ("a.csv", "a;b\nx,y,z;w\n", None, "--field: a, b\n"),
         ("a.csv", "a,b\nx,y\n", ["a", "c"], "no column 'c'"),
         ("a.json", '[{"a": "x"}]', ["a", "c"], "no column 'c'"),
-        ("a.tsv", 'a\tb\n1\t"two\nlines"\n2\t"cut\nsho', "b", "line 5"),
-        ("a.json", '[{"a": 1, "b": 2}]', None, "--field: a, b"),
-        ("a.json", '[{"a": {"b": 2}}]', "a", "not text"),
-        ("a.jsonl", '{"a": "x"}\n{"a": "y",}', "a", "line 2"),
+        ("a.tsv", 'a\tb\n1\t"two\nlines"\n2\t"cut\nsho', "b", "line 4"),
+        ("a.json", '[{"a": 1, "b": 2}]', None, "--field:\n  a  1\n  b  2"),
+        ("a.json", '[{"a": {"b": 2}}]', "a", "--field:\n  a.b  2"),
+        ("a.json", '[{"a": "x"},\n{"a": "y" "z"}]', "a", "line 2"),
         ("a.json", "[" * 100_000, "a", "nests deeper"),
         ("a.fasta", "ACGT\n", None, "line 1"),
     ],

@@ -52,6 +52,26 @@ def test_seed_copy_stop_and_an_unknown_prime(visit, prose_run):
     expect(page.locator("#status")).to_contain_text("never saw")
 
 
+def test_both_pages_follow_the_label(visit):
+    file = saved(random_weights(scale=0.9, labels={"": 0, "b": 0, HOSTILE: 5}))
+    model = charrnn.load(file)
+    page = visit(model.export("model.html"))
+    assert page.locator("#label option").all_text_contents() == ["any", HOSTILE, "b"]
+    texts = {label: model.sample(label=label, length=40, temperature=0) for label in ("b", None)}
+    assert write(page, length=40, temperature=0) == texts[None] != texts["b"]
+    page.select_option("#label", label="b")
+    assert write(page) == texts["b"]
+
+    losses = []
+    for flags in ["--label", "B"], []:
+        cli("inspect", file, *flags, "--text", "abcdef", "--out", "inside.html")
+        page = visit(Path("inside.html"))
+        assert ("“b”" if flags else "<img") in page.text_content("#about")
+        losses.append(page.evaluate("data.predictions.slice(1).map((each) => each.loss)"))
+    assert np.mean(losses[0]) == pytest.approx(model.evaluate("abcdef", label="b").loss, abs=0.002)
+    assert losses[0] != losses[1]
+
+
 def test_the_page_writes_items(visit, list_run):
     model = charrnn.load(list_run)
     page = visit(model.export("model.html"))

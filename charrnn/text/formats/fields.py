@@ -1,38 +1,39 @@
-"""Finding a `--field` among a table's columns or a record's keys."""
+"""Finding a named column among a table's columns or a record's keys."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from charrnn.errors import InputError
 from charrnn.text.decoding import clean
 from charrnn.text.source import Source
 
+Row = list[str]
+
+
+class NoSuchField(InputError):
+    """In a folder, a file that lacks the field is skipped, so long as another has it."""
+
 
 def has(names: Collection[str], field: str) -> bool:
-    return field in names or _folded(field) in map(_folded, names)
+    return field in names or folded(field) in map(folded, names)
 
 
 def place_of(field: str, names: Sequence[str], source: Source) -> int:
     """Where `field` is: spelled exactly or, failing that, in any letter case."""
     places = [index for index, name in enumerate(names) if name.strip() == field]
-    places = places or [i for i, name in enumerate(names) if _folded(name) == _folded(field)]
+    places = places or [i for i, name in enumerate(names) if folded(name) == folded(field)]
     if len(places) > 1:
         raise InputError(f"{source.name} has {len(places)} columns named {field!r}. Rename one.")
     return places[0]
 
 
-def joined(values: Sequence[str]) -> str:
-    """One item from the values of several fields."""
-    return "\n".join(map(str.strip, values))
-
-
-def no_such_field(source: Source, missing: Sequence[str], names: Iterable[str]) -> InputError:
-    columns = ", ".join(islice((name.strip()[:40] for name in names if name.strip()), 40))
-    if not columns:
-        return InputError(f"{source.name} is empty.")
+def no_such_field(source: Source, missing: Sequence[str], choices: str) -> NoSuchField:
+    if not choices:
+        return NoSuchField(f"{source.name} is empty.")
     problem = f"has no column {missing[0]!r}" if missing else "is a table"
-    return InputError(f"{source.name} {problem}. Choose one with --field: {columns}")
+    return NoSuchField(f"{source.name} {problem}. Choose one with --field:{choices}")
 
 
-def _folded(name: str) -> str:
+@lru_cache(maxsize=4096)  # the same keys come in every record
+def folded(name: str) -> str:
     return clean(name).strip().casefold()

@@ -18,4 +18,5 @@ function unpack(base64, ArrayType) {
 
 document.title = $("name").textContent = data.name;
 $("about").textContent = `A character-level ${data.cell.toUpperCase()} with ` +
-  `${data.layers} layer${data.layers > 1 ? "s" : ""} of ${data.units} units`;
+  `${data.layers} layer${data.layers > 1 ? "s" : ""} of ${data.units} units` +
+  (data.label ? `, reading under the label “${data.label}”` : "");

@@ -46,7 +46,8 @@ const table = data.ngrams && {
   scales: unpack(data.ngrams.scales, Float32Array),
 };
 
-const emptyMemory = () => ({
+const emptyMemory = (label) => ({
+  label, // its id, if the model has labels
   layers: Array.from({ length: data.layers },
     () => ({ h: new Float32Array(data.units), c: new Float32Array(data.units) })),
   history: table ? table.multipliers.map(() => 0) : [], // the last few ids, the latest first
@@ -64,10 +65,11 @@ function addNgrams(x, history) {
 }
 
 // Reads one id, changes the memory in place, and gives the next logits.
-function step(id, { layers, history }) {
+function step(id, { label, layers, history }) {
   const n = data.units, cell = CELLS[data.cell];
   const width = arrays["embedding.weight"].length / data.symbols.length;
   let x = arrays["embedding.weight"].slice(id * width, (id + 1) * width);
+  if (data.labels.length) x = x.map((value, k) => value + arrays["labels.weight"][label * width + k]);
   history.unshift(id);
   history.pop();
   addNgrams(x, history);

@@ -23,9 +23,16 @@ function draw(logits, first, { temperature, random }) {
   return best;
 }
 
+// In the proportions of the data.
+function drawLabel({ random }) {
+  if (!data.labels.length) return;
+  let left = random() * data.labels.reduce((sum, [, count]) => sum + count, 0);
+  return data.labels.findIndex(([, count]) => (left -= count) < 0);
+}
+
 // Yields after every step, even with nothing to show, so that the page can stay responsive.
 function* writeOne(request) {
-  const { prime, length } = request, memory = emptyMemory();
+  const { prime, length } = request, memory = emptyMemory(request.label ?? drawLabel(request));
   const context = Array.from(prime, (char) => ids.get(char));
   if (data.items || !prime) context.unshift(data.start);
   let logits, item = prime;
@@ -83,6 +90,7 @@ $("form").onsubmit = (event) => {
   if (unknown) return finish(`The model never saw ${JSON.stringify(unknown)}. Leave that out.`);
   const request = { prime, random: $("seed").value ? seeded(Number($("seed").value)) : Math.random };
   for (const name of ["temperature", "length", "count"]) request[name] = Number($(name).value);
+  if ($("label").value) request.label = Number($("label").value);
   if (!job) channel.port2.postMessage(null);
   job = data.items ? writeItems(request) : writeOne(request);
   $("output").replaceChildren();
@@ -102,6 +110,10 @@ $("copy").onclick = async () => {
 $("temperature").oninput = () => { $("heat").textContent = $("temperature").value; };
 
 for (const name of ["temperature", "length", "count"]) $(name).value = data[name];
+const choices = data.labels.map(([name], id) => new Option(name, id)).slice(1);
+choices.sort((a, b) => a.text.localeCompare(b.text));
+for (const choice of [new Option("any", ""), ...choices]) $("label").add(choice);
+$("labelling").hidden = !data.labels.length;
 $("counting").hidden = !data.items;
 $("temperature").oninput();
 $("form").requestSubmit();

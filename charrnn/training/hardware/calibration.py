@@ -20,7 +20,9 @@ def measure_speed(corpus: Corpus, hardware: Hardware, recipe: Recipe, seconds: f
     recipe = hardware.world.gather(recipe)[0]  # machines with unlike cores would cut it unalike
     # The table would take longer to set up than the whole trial.
     size = replace(recipe.architecture, ngrams=0, ngram_rows=0)
-    weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed)
+    weights = initial_weights(
+        size, corpus.vocabulary, corpus.counts, recipe.seed, labels=corpus.labels
+    )
     trainer = Trainer(weights, recipe, corpus, hardware)
 
     def timed(batch: Batch) -> float:

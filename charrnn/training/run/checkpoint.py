@@ -18,7 +18,7 @@ from charrnn.training.schedule import WARM_UP_STEPS, Position
 from charrnn.training.step import Trainer
 
 SAVE_SECONDS = 30
-_PRIVATE = {"data", "val", "include", "init_from"}  # paths, which a shared model does not hold
+_PRIVATE = {"data", "val", "include", "init_from", "where"}  # a shared model holds no paths or data
 _STEPS_TO_PROVE_ITSELF = 3 * WARM_UP_STEPS  # a rate that is too high shows only after warming up
 
 
@@ -130,6 +130,7 @@ class Checkpointer:
             longest_item=self._corpus.longest_item,
             settings=self._settings.model_dump(exclude=_PRIVATE),
             table=self._trainer.average(),
+            labels=self._corpus.labels,
         )
 
     def _save(self, val_loss: float | None = None) -> None:

@@ -9,20 +9,22 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from charrnn.config import ENGLISH, NONE
 from charrnn.inference.preview import share_of_copies
 from charrnn.model.weights import Weights
-from charrnn.printable import command, escape_controls
+from charrnn.printable import command, escape_controls, one_line, shorten
 from charrnn.progress import Progress
 from charrnn.text.corpus import Corpus
-from charrnn.text.finding import shorten
+from charrnn.text.labels import commonest_first
 from charrnn.text.seen import Hashes
 from charrnn.training.hardware.device import Device
 from charrnn.training.recipe import Recipe
 from charrnn.training.schedule import Budget, Position
 
+_GLIMPSE_CHARS = 70
 _GUTTER = "  | "
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 _STARTS = {
@@ -61,6 +63,7 @@ class Console:
             f"Data     {corpus.name}\n"
             f"         {items}{corpus.train.chars:,} characters to train, "
             f"{corpus.val.chars:,} to validate\n"
+            f"{_glimpse(corpus)}"
             f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
             f"{len(corpus.vocabulary.chars):,} characters, {model.dense_parameters:,} parameters\n"
             f"{table}"
@@ -144,6 +147,24 @@ class Console:
         if seen is not None and (copies := share_of_copies(best, seen)) is not None:
             say(f"About {copies:.0%} of samples are copies from the data; --new-only skips those.")
         say(f"To sample:\n  {command('sample', folder)}")
+
+
+def _glimpse(corpus: Corpus) -> str:
+    """A little from the start, the middle and the end of what was read; and its labels."""
+    train, items, names = corpus.train, corpus.vocabulary.items, list(corpus.labels)
+    if items:
+        shown = train.select(np.unique([0, len(train) // 2, len(train) - 1]))
+    else:
+        shown = train.excerpts(3, _GLIMPSE_CHARS, items)
+    lines = []
+    for start, length in zip(shown.starts.tolist(), shown.lengths.tolist(), strict=True):
+        text = corpus.vocabulary.decode(train.ids[start : start + min(length + 1, 100)])
+        label = f"[{one_line(names[train.labels.at(start)], 20)}] " if train.labels else ""
+        lines.append(one_line(label + text, _GLIMPSE_CHARS))
+    glimpse = "Read     " + "\n         ".join(lines) + "\n"
+    if known := commonest_first(corpus.labels):
+        glimpse += f"Labels   {one_line(f'{len(known):,}: ' + ', '.join(known), _GLIMPSE_CHARS)}\n"
+    return glimpse
 
 
 def _counted(count: int, noun: str) -> str:

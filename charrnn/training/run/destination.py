@@ -8,11 +8,11 @@ from pathlib import Path
 from charrnn import printable
 from charrnn.config import STARTS, Settings
 from charrnn.errors import InputError, ModelFileError
+from charrnn.printable import shorten
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
 from charrnn.text import catalogue
-from charrnn.text.finding import shorten
-from charrnn.text.source import STDIN
+from charrnn.text.source import STDIN, Source
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.resuming import merged_settings
 
@@ -110,5 +110,5 @@ def _is_a_model(path: Path) -> bool:
 
 
 def _name(data: str) -> str:
-    name = "input" if data == STDIN else Path(data.removeprefix(catalogue.PREFIX)).name
-    return re.sub(r"[^\w.-]+", "-", Path(name.removesuffix(".gz")).stem).strip("-.")[:60] or "run"
+    name = "input" if data == STDIN else data.removeprefix(catalogue.PREFIX)
+    return re.sub(r"[^\w.-]+", "-", Source(Path(name), name).label).strip("-.")[:60] or "run"

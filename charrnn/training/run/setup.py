@@ -84,7 +84,9 @@ def train(
             trainer = Trainer(checkpoint.weights, recipe, corpus, hardware)
             trainer.restore(checkpoint.trainer)
         else:
-            weights = initial_weights(size, corpus.vocabulary, corpus.counts, recipe.seed, base)
+            weights = initial_weights(
+                size, corpus.vocabulary, corpus.counts, recipe.seed, base, corpus.labels
+            )
             trainer = Trainer(weights, recipe, corpus, hardware)
         steps_per_epoch = trainer.batches.steps_per_epoch
         budget = Budget.of(settings, steps_per_epoch)

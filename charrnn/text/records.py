@@ -1,0 +1,76 @@
+"""From the rows of any table to labelled texts, by `--field`, `--label` and `--where`."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from charrnn.config import Settings
+from charrnn.errors import InputError
+from charrnn.printable import one_line
+from charrnn.text.decoding import read_chunks
+from charrnn.text.formats.fields import Row, folded
+from charrnn.text.formats.json_records import read_json
+from charrnn.text.formats.table import read_table
+from charrnn.text.kinds import opens_like_json
+from charrnn.text.skipped import Skipped
+from charrnn.text.source import Source
+
+Labelled = tuple[str, str]  # a text, and its label's name, which is empty for none
+
+_MOST_VALUES_KEPT = 1000
+
+
+class Records:
+    def __init__(self, settings: Settings, skipped: Skipped) -> None:
+        self._settings, self._skipped = settings, skipped
+        self._wanted: dict[str, set[str]] = {}
+        spellings: dict[str, str] = {}
+        for name, _, value in (condition.partition("=") for condition in settings.where):
+            name = spellings.setdefault(folded(name), name.strip())
+            self._wanted.setdefault(name, set()).add(folded(value))
+        self._seen: dict[str, Counter[str]] = {name: Counter() for name in self._wanted}
+        self._kept = 0
+
+    def of(self, file: Source) -> Iterator[Labelled]:
+        fields, label = self._settings.fields, self._settings.label
+        names = [*fields, *([label] if label else []), *self._wanted] if fields else []
+        count, first_condition = len(fields) or 1, len(names) - len(self._wanted)
+        for row in self._rows(file, names):
+            if len(row) < len(names) or ((label or self._wanted) and not fields):
+                raise InputError(
+                    f"{file.name} is a plain list, with no columns to label or pick by."
+                )
+            if not self._wanted or self._holds(row[first_condition:]):
+                text = row[0] if count == 1 else "\n".join(map(str.strip, row[:count]))
+                yield text, row[count].strip() if label else ""
+
+    def _rows(self, file: Source, names: list[str]) -> Iterator[Row]:
+        settings = self._settings
+        if file.format == "xlsx":
+            from charrnn.text.formats.xlsx import read_xlsx  # its library is slow to import
+
+            return read_xlsx(file, names, self._skipped)
+        unknown = file.format == "text" and not settings.delimiter
+        start = next(read_chunks(file, settings.encoding)) if unknown else ""
+        if file.format == "json" or opens_like_json(start):
+            return read_json(file, settings.encoding, names, len(settings.fields), self._skipped)
+        return read_table(file, settings.encoding, names, settings.delimiter)
+
+    def _holds(self, values: Row) -> bool:
+        """A value of several lines, such as a list of tags, may match by any one."""
+        holds = True
+        for (name, wanted), value in zip(self._wanted.items(), values, strict=True):
+            holds &= not wanted.isdisjoint(map(folded, value.split("\n")))
+            if not self._kept and len(self._seen[name]) < _MOST_VALUES_KEPT:
+                self._seen[name][one_line(value, 30)] += 1
+        self._kept += holds
+        if not holds:
+            self._skipped.counts["rows that --where leaves out"] += 1
+        return holds
+
+    def check_some_were_kept(self) -> None:
+        if any(self._seen.values()) and not self._kept:
+            lines = [
+                f"  {name}: {', '.join(repr(value) for value, _ in values.most_common(8))}"
+                for name, values in self._seen.items()
+            ]
+            raise InputError("\n".join(["No row fits --where. The commonest values are:", *lines]))
