@@ -83,10 +83,9 @@ def test_eval_takes_labels_from_a_column_or_by_name(run):
 def test_a_label_holds_through_a_long_sample_of_running_text():
     make({f"poets/{label}/a.txt": " ".join(words(label, 1500)) for label in LETTERS})
     model = charrnn.load(charrnn.train("poets", label_by_file=True, steps=200, **TINY))
-    for label, other in ("Keats", "李白"), ("李白", "Keats"):
-        # Even after a prime in the other's letters.
-        text = model.sample(LETTERS[other] + " ", label=label, length=1500, seed=0)
-        assert sum(is_by(label, char) for char in text[20:]) > 0.99 * len(text[20:])
+    for label in LETTERS:
+        for sample in model.samples(" ", count=5, label=label, length=1500, seed=0):
+            assert sum(is_by(label, char) for char in sample.text) > 0.99 * 1500
     assert model.evaluate(files="poets").loss < 1.3
 
 

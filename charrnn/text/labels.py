@@ -35,6 +35,8 @@ def label_id(labels: Labels, name: str) -> int:
     """Spelled exactly or, failing that, in any letter case."""
     if not labels:
         raise InputError("This model has no labels. Train one with --label or --label-by-file.")
+    if name in labels:
+        return list(labels).index(name)
     name, known = clean(name).strip(), commonest_first(labels)
     by_case = {each.casefold(): each for each in reversed(known)}
     if found := name if name in labels else by_case.get(name.casefold()):

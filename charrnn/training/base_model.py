@@ -1,36 +1,25 @@
 """The model that a run starts from, if any: the one named, or English where that will help."""
 
-import bz2
-import math
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
 
 from charrnn import bundled
 from charrnn.config import AUTO, ENGLISH, NONE, SHAPE, Settings
 from charrnn.errors import InputError
-from charrnn.inference.scorer import Score, cut_into_lanes, score
-from charrnn.model.init import initial_weights
-from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Weights
 from charrnn.options import flag
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import locate_model
 from charrnn.text.corpus import Corpus
 from charrnn.training import recipe
+from charrnn.training.fine_tuning import FineTuning
 from charrnn.training.hardware.device import Device
-
-_EXCERPTS, _EXCERPT_CHARS = 32, 128
-_MOST_COMPRESSED = 300_000  # characters
-_WORST_MISFIT = 1.5
 
 
 class Start(NamedTuple):
     settings: Settings  # they say what was chosen, and have its cell and sizes
     base: Weights | None = None
-    misfit: float | None = None
+    tuning: FineTuning | None = None
 
 
 def read_named(settings: Settings) -> Weights | None:
@@ -45,33 +34,15 @@ def read_named(settings: Settings) -> Weights | None:
 
 def choose(named: Weights | None, settings: Settings, corpus: Corpus, device: Device) -> Start:
     if named:
-        return Start(_shaped_like(named, settings), named, misfit_of(named, corpus))
+        return Start(_shaped_like(named, settings), named, FineTuning.of(named, corpus))
     if settings.init_from == AUTO and settings.given().keys().isdisjoint(SHAPE):
         english = _read(bundled.ENGLISH)
         if recipe.suits_budget(english.architecture, settings, corpus, device):
-            misfit = misfit_of(english, corpus)
-            if misfit < _WORST_MISFIT:
+            tuning = FineTuning.of(english, corpus)
+            if tuning.is_head_start:
                 settings = _shaped_like(english, settings.updated({"init_from": ENGLISH}))
-                return Start(settings, english, misfit)
+                return Start(settings, english, tuning)
     return Start(settings.updated({"init_from": NONE}))
-
-
-def misfit_of(base: Weights, corpus: Corpus) -> float:
-    """The base's loss on this text before any training, over what the text alone would teach.
-
-    A compressor's loss stands for the latter. Like a model trained from scratch, it does better
-    on more text, and on simpler text. Nothing here depends on the clock, the seed or the device.
-    """
-    vocabulary, train = corpus.vocabulary, corpus.train
-    size = replace(base.architecture, vocab_size=len(vocabulary), label_count=len(corpus.labels))
-    start = NumpyNetwork(initial_weights(size, vocabulary, corpus.counts, 0, base, corpus.labels))
-    lanes = cut_into_lanes(train.excerpts(_EXCERPTS, _EXCERPT_CHARS, vocabulary.items))
-    loss = Score.of(score(start, lanes, len(vocabulary)).sum(axis=0)).loss
-
-    ids = train.targets()[:_MOST_COMPRESSED]
-    ids = ids.astype(np.min_scalar_type(len(vocabulary) - 1))
-    compressed = math.log(256) * len(bz2.compress(ids.tobytes())) / len(ids)
-    return loss / compressed
 
 
 def _read(path: Path) -> Weights:

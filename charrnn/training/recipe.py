@@ -16,6 +16,7 @@ from charrnn import torchrun
 from charrnn.config import SHAPE, Settings
 from charrnn.model.weights import Architecture
 from charrnn.text.corpus import Corpus
+from charrnn.training.fine_tuning import FineTuning
 from charrnn.training.hardware.device import Device
 from charrnn.training.sampled_softmax import is_large, symbols_scored
 
@@ -80,10 +81,14 @@ Measure = Callable[[Recipe, float], float]  # trains for some seconds; gives cha
 
 
 def resolve(
-    given: Settings, corpus: Corpus, device: Device, measure: Measure, misfit: float | None = None
+    given: Settings,
+    corpus: Corpus,
+    device: Device,
+    measure: Measure,
+    tuning: FineTuning | None = None,
 ) -> Settings:
-    """Fill in all that the user has left open. `misfit` is that of a model to fine-tune."""
-    rule = _Rule(given, corpus, device, misfit)
+    """Fill in all that the user has left open. `tuning` is None from scratch."""
+    rule = _Rule(given, corpus, device, tuning)
     chars_read_at = rule.chars_in_time(given.time, measure) if given.time else rule.chars_in_steps
     units = given.hidden_size or rule.best_size(chars_read_at)
     chars = chars_read_at(units)
@@ -95,7 +100,12 @@ def resolve(
 
 
 def suits_budget(base: Architecture, given: Settings, corpus: Corpus, device: Device) -> bool:
-    return True
+    """Whether a run can afford a model of this size, and could not afford a far larger one."""
+    rule = _Rule(given, corpus, device)
+    # The usual speed, not the measured one, so that the same command always chooses alike.
+    chars_read_at = rule.chars_at_usual_speed(given.time) if given.time else rule.chars_in_steps
+    can_validate = not given.time or chars_read_at(base.hidden_size) > corpus.val.chars / 3
+    return can_validate and rule.best_size(chars_read_at) <= 2 * base.hidden_size
 
 
 def with_shards(settings: Settings, corpus: Corpus, device: Device) -> Settings:
@@ -107,9 +117,9 @@ def with_shards(settings: Settings, corpus: Corpus, device: Device) -> Settings:
 
 class _Rule:
     def __init__(
-        self, given: Settings, corpus: Corpus, device: Device, misfit: float | None = None
+        self, given: Settings, corpus: Corpus, device: Device, tuning: FineTuning | None = None
     ) -> None:
-        self._given, self._corpus, self._device, self._misfit = given, corpus, device, misfit
+        self._given, self._corpus, self._device, self._tuning = given, corpus, device, tuning
         self._speeds = _GPU if device.is_cuda else _CPU
         self._data_chars = corpus.train.chars
         self._least_chars = 0 if given.time else _LEAST_PLANNED_CHARS
@@ -127,8 +137,12 @@ class _Rule:
             return given.epochs * data
         if given.steps:
             return given.steps * self.step_chars(self.choices(units, given.steps * 2048))
+        least, most = self._speeds.default_chars
+        if self._tuning and self._tuning.is_head_start:  # then the first pass does nearly all
+            passes = min(max(round(least / 12 / data), 2), round(self._tuning.useful_passes))
+            return min(data * (passes if data < least / 6 else 1), most / 3)
         epochs = _DEFAULT_EPOCHS if self._ngrams else _USEFUL_EPOCHS
-        return min(epochs * data, float(np.clip(2 * data, *self._speeds.default_chars)))
+        return min(epochs * data, float(np.clip(2 * data, least, most)))
 
     def chars_in_time(self, seconds: float, measure: Measure) -> Callable[[int], float]:
         """Time one model, and reckon the others' speed from their work."""
@@ -136,8 +150,14 @@ class _Rule:
         probe = self._given.hidden_size or speeds.probe_units
         trial = self._given.updated(self.choices(probe, seconds * speeds.usual_speed))
         speed = measure(Recipe.of(trial, self._corpus, self._device), min(seconds / 80, 2))
-        chars = 0.85 * seconds * speed
-        return lambda units: chars * (self._work(probe) / self._work(units)) ** speeds.slowing
+        return self._scaled_by_work(0.85 * seconds * speed, probe)
+
+    def chars_at_usual_speed(self, seconds: float) -> Callable[[int], float]:
+        return self._scaled_by_work(seconds * self._speeds.usual_speed, self._speeds.probe_units)
+
+    def _scaled_by_work(self, chars: float, probe: int) -> Callable[[int], float]:
+        slowing = self._speeds.slowing
+        return lambda units: chars * (self._work(probe) / self._work(units)) ** slowing
 
     def best_size(self, chars_read_at: Callable[[int], float]) -> int:
         def misfit(units: int) -> float:
@@ -163,7 +183,10 @@ class _Rule:
         lr *= min(max(600 * step_chars / planned, 1), 2) ** 0.6  # few steps must be long ones
         # In a short text each n-gram comes seldom, and must be learnt at once.
         ngram_lr = 0.08 * (1e6 / np.clip(self._data_chars, 2e4, 1e7)) ** 0.17
-        ngram_lr = min(ngram_lr * (0.4 if self._many_rare else 1), 40 * (given.lr or lr))
+        ngram_lr = min(
+            ngram_lr * (0.4 if self._many_rare else 1),
+            40 * (lr if self._tuning else given.lr or lr),
+        )
 
         # Text that is read once cannot be memorised. Each doubling of passes needs more restraint,
         # and the more so the more parameters there are for each character.
@@ -174,6 +197,11 @@ class _Rule:
         few_steps = max(step_chars / 2048, 1) ** 0.5 if self._device.is_cuda else 1
         weight_decay = 0.035 + 0.028 * repeats * crowding**0.3 * few_steps
         weight_decay += 0.1 if self._many_rare else 0  # rare characters' weights are mostly noise
+
+        if tuning := self._tuning:
+            lr *= tuning.rate_share * min(tuning.useful_passes * self._data_chars / chars, 1)
+            ngram_lr *= tuning.rate_share
+            dropout *= max(tuning.rate_share, 0.5)
 
         chosen: dict[str, Any] = {
             "hidden_size": units,

@@ -52,7 +52,7 @@ def test_seed_copy_stop_and_an_unknown_prime(visit, prose_run):
     expect(page.locator("#status")).to_contain_text("never saw")
 
 
-def test_both_pages_follow_the_label(visit):
+def test_the_page_has_a_menu_of_labels(visit):
     file = saved(random_weights(scale=0.9, labels={"": 0, "b": 0, HOSTILE: 5}))
     model = charrnn.load(file)
     page = visit(model.export("model.html"))
@@ -62,7 +62,10 @@ def test_both_pages_follow_the_label(visit):
     page.select_option("#label", label="b")
     assert write(page) == texts["b"]
 
-    losses = []
+
+def test_inspect_reads_under_a_label(visit):
+    file = saved(random_weights(scale=0.9, labels={"": 0, "b": 0, HOSTILE: 5}))
+    model, losses = charrnn.load(file), []
     for flags in ["--label", "B"], []:
         cli("inspect", file, *flags, "--text", "abcdef", "--out", "inside.html")
         page = visit(Path("inside.html"))

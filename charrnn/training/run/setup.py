@@ -61,16 +61,16 @@ def train(
         _check_data(corpus, settings, world)
 
         # The model to start from, if any.
-        base = misfit = None
+        base = tuning = None
         if not checkpoint:
             choose = partial(base_model.choose, named, settings, corpus, device)
-            settings, base, misfit = world.from_leader(choose)
+            settings, base, tuning = world.from_leader(choose)
 
         # The recipe: every setting that was left open. The clock of --time starts here.
         started = time.monotonic()
         if not checkpoint:
             measure = partial(measure_speed, corpus, hardware)
-            settings = recipes.resolve(settings, corpus, device, measure, misfit)
+            settings = recipes.resolve(settings, corpus, device, measure, tuning)
         settings = world.gather(recipes.with_shards(settings, corpus, device))[0]
         recipe = recipes.Recipe.of(settings, corpus, device)
         console = Console(settings.quiet or not world.is_leader)
