@@ -15,6 +15,7 @@ from charrnn.model.weights import Weights
 from charrnn.options import plain
 from charrnn.store.run_folder import PathLike
 from charrnn.text.decoding import clean, tidy_item
+from charrnn.text.formats.fields import has
 from charrnn.text.kinds import TABLES
 from charrnn.text.labels import NO_LABEL, label_id
 from charrnn.text.reader import READING, Reader
@@ -92,15 +93,20 @@ class Evaluation:
         is_table = given.field or given.delimiter or any(s.format in TABLES for s in sources)
         if not labels and (given.label or given.label_by_file):
             raise InputError("This model has no labels, so it cannot score by them.")
-        inherited = {} if given.splitting else {"split": trained.get("split")}
-        if is_table and not given.splitting and not given.field:
-            inherited["field"] = trained.get("field")
+        inherited: dict[str, Any] = {}
+        if not given.splitting:
+            if is_table and not given.field:
+                inherited = {"field": trained.get("field")}
+            if inherited.get("field"):
+                inherited["lines"] = trained.get("lines")
+            if not is_table or trained.get("field") or trained.get("split") == "none":
+                inherited["split"] = trained.get("split")
         if not given.label and not given.label_by_file:
             has_columns = given.field or inherited.get("field")
             inherited["label"] = trained.get("label") if has_columns else None
             inherited["label_by_file"] = trained.get("label_by_file")
 
-        names_a_label = given.label in labels and given.label != trained.get("label")
+        names_a_label = has(labels, given.label or "") and given.label != trained.get("label")
         if given.label and (names_a_label or not is_table):  # and not a column
             self._fixed_label, inherited["label"] = label_id(labels, given.label), None
         return given.updated(inherited)

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from charrnn.config import Settings
+from charrnn.text.kinds import opens_like_json
 from charrnn.text.source import Source
 from charrnn.text.split import Split
 from charrnn.text.vocabulary import Vocabulary
 
-_SENTENCE_BREAK = re.compile(r"[.!?][\"”’']? +[^a-z]|[。！？].")
+_SENTENCE_BREAK = re.compile(r"(?<![A-Z])[.!?][\"”’']? +[^a-z]|[。！？].")
 
 
 def notes_on(
@@ -29,7 +30,10 @@ def notes_on(
             "of the text, into the unknown symbol."
         )
     is_plain_text = not vocabulary.items and not settings.splitting and files[0].format != "fasta"
-    if is_plain_text and _looks_like_a_list(vocabulary.decode(split.train.ids[:20_000])):
+    start = vocabulary.decode(split.train.ids[:50_000])
+    if is_plain_text and files[0].format == "text" and opens_like_json(start):
+        notes.append("This looks like JSON. To learn only the text in it, give --field.")
+    elif is_plain_text and _looks_like_a_list(start):
         notes.append("This looks like a list. To learn each line as an item, add --lines.")
     has_tables = any(file.format in ("csv", "json") for file in files)
     if settings.splitting == "lines" and has_tables and not settings.field:

@@ -16,7 +16,7 @@ def members(source: Source) -> dict[str, Source]:
     """The files in a zip, by their paths within it."""
     try:
         archive = zipfile.ZipFile(source.open() if source.is_packed else source.path)
-    except READ_ERRORS:
+    except (*READ_ERRORS, UnicodeError):
         raise InputError(
             f"{source.name} is damaged, is locked by a password, or is not what its ending says."
         ) from None

@@ -68,7 +68,10 @@ def load_corpus(
             f"{name} has too little text: {size} characters, and the minimum is {limits.MIN_CHARS}."
         )
     if len(labels) == 1:
-        raise InputError(f"--label {settings.label} is empty in every row of {name}.")
+        raise InputError(
+            f"--label {settings.label} is missing or empty in every row of {name}. "
+            "Leave out --field to see the columns."
+        )
     if val_files:
         recorder.record(val_files, held_out=True)
     char_counts = tape.counts()

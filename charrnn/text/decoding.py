@@ -84,6 +84,7 @@ def check_item_length(length: int, source: Source, place: str = "") -> None:
 
 
 def _decode(source: Source, encoding: str | None, declared: str) -> Iterator[str]:
+    expected = encoding or declared.upper()
     if encoding:
         decoder = codecs.getincrementaldecoder(encoding)()
     else:
@@ -101,20 +102,20 @@ def _decode(source: Source, encoding: str | None, declared: str) -> Iterator[str
             line += newlines.decode(before, final=True).count("\n")
             offset = bytes_read - len(error.object) + error.start
             place = f"byte 0x{error.object[error.start]:02x} at line {line}, offset {offset}"
-            raise _undecodable(source, encoding, place) from None
+            raise _undecodable(source, expected, place) from None
         except UnicodeError as error:
-            raise _undecodable(source, encoding, str(error)) from None
+            raise _undecodable(source, expected, str(error)) from None
         if data and bytes_read == len(data):
             text = text.removeprefix("\ufeff")
             if text.count("\0") > len(text) / 10:  # how UTF-16 with no BOM reads as UTF-8
-                raise _undecodable(source, encoding, "it is full of NUL bytes")
+                raise _undecodable(source, expected, "it is full of NUL bytes")
         line += text.count("\n")
         yield text
 
 
-def _undecodable(source: Source, encoding: str | None, place: str) -> InputError:
+def _undecodable(source: Source, encoding: str, place: str) -> InputError:
     return InputError(
-        f"{source.name} is not {encoding or 'UTF-8'} text ({place}).\n"
+        f"{source.name} is not {encoding} text ({place}).\n"
         "Save it as UTF-8, or name its encoding with --encoding: cp1252 for Excel or Notepad on "
         "Windows, mac_roman for Excel on a Mac, or cp1251, gbk, utf-16-le and so on."
     )

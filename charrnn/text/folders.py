@@ -103,12 +103,15 @@ def texts(
 ) -> list[Source]:
     """In a fixed order, and each with its format."""
     found = []
+    is_site = not among_code and any(file.ending in (".html", ".htm") for file in files)
     for file in sorted(files, key=lambda f: unicodedata.normalize("NFC", f.path.as_posix())):
-        if file.member or file.path.is_file():
+        if file.is_regular:
             file = kinds.with_format(file, among_code)
             reason = kinds.reason_to_skip(file, encoding)
         else:
             reason = "broken links and special files"
+        if is_site and file.format == "text" and file.ending in (".css", ".js"):
+            reason = "the parts of saved web pages"
         if reason:
             skipped.add(reason, file.name)
         else:

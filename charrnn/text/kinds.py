@@ -33,8 +33,10 @@ _PAGES_FOR_A_SCRIPT = 4  # a site has many pages for each file of code, and a pr
 _UNREADABLE = {
     rb"%PDF-": "is a PDF, which cannot be read. Save it as text or as a Word document",
     rb"\xd0\xcf\x11\xe0": "is an old Office file. Save it as .docx, .xlsx or plain text",
-    rb"PK\x03\x04": "is a zip or a document that is not named .zip, .docx, .xlsx or .epub. "
-    "Name it so, or save it as plain text",
+    rb"PK\x03\x04": "is a zip or a document, not text. Only .zip, .docx, .xlsx and .epub are read, "
+    "by those endings. Save it as one of them, or as plain text",
+    rb"\x28\xb5\x2f\xfd": "is compressed with Zstandard. Unpack it first, with zstd -d",
+    rb"PAR1\x15": "is a Parquet file. Save it as CSV or JSON Lines",
     rb"(?s).{257}ustar[\0 ]": "is a tar archive. Unpack it, and give the folder",
 }
 _SECRET_NAMES = (
@@ -64,10 +66,18 @@ def is_from_twitter(source: Source) -> bool:
     return TWITTER_PREFIX.match(start) is not None
 
 
+def is_about_the_rest(source: Source) -> bool:
+    return source.in_folder and source.path.name.lower().startswith(("readme", "licen", "copying"))
+
+
 def is_source_code(files: Collection[Source]) -> bool:
     """Whether these are a program's files, among which HTML is source too."""
-    pages = sum(file.ending in _ENDINGS["html"] for file in files)
-    return _PAGES_FOR_A_SCRIPT * sum(file.ending in _CODE for file in files) > pages
+    pages = [file for file in files if file.ending in _ENDINGS["html"]]
+    code = [file for file in files if file.ending in _CODE and file.is_regular]
+    if all(file.ending == ".js" for file in code):  # an exported chat has a little of that too
+        sizes = [sum(file.size for file in kind if file.is_regular) for kind in (code, pages)]
+        return 10 * sizes[0] > sizes[1]
+    return _PAGES_FOR_A_SCRIPT * len(code) > len(pages)
 
 
 def opens_like_json(text: str) -> bool:
@@ -85,6 +95,8 @@ def reason_to_skip(source: Source, encoding: str | None) -> str | None:
         return "binary files"
     if own_files.is_export(head):
         return "pages that charrnn wrote"
+    if source.path.name.startswith("deleted-") and is_from_twitter(source):
+        return "deleted posts"
     return SECRET if _is_secret(source, head) else None
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, repeat
+from itertools import chain, filterfalse, groupby, repeat
 
 from charrnn import limits
 from charrnn.config import Settings
@@ -13,7 +13,7 @@ from charrnn.text.formats.documents import document_text
 from charrnn.text.formats.fasta import is_one_sequence, read_fasta
 from charrnn.text.formats.fields import NoSuchField
 from charrnn.text.formats.gutenberg import unwrapped
-from charrnn.text.kinds import DOCUMENTS, TABLES, is_from_twitter
+from charrnn.text.kinds import DOCUMENTS, TABLES, is_about_the_rest, is_from_twitter
 from charrnn.text.records import Labelled, Records
 from charrnn.text.skipped import Skipped
 from charrnn.text.source import Source
@@ -24,6 +24,7 @@ READING = (
     *("delimiter", "include", "encoding"),
 )
 _STRUCTURED = *TABLES, "fasta"
+_MOST_KINDS = 6
 
 
 class Reader:
@@ -48,7 +49,7 @@ class Reader:
         if any(not file.in_folder or is_from_twitter(file) for file in structured):
             return True
         sizes: Counter[bool] = Counter()
-        for file in files:
+        for file in filterfalse(is_about_the_rest, files):
             sizes[file.format in _STRUCTURED] += file.size
         return sizes[True] > sizes[False]
 
@@ -59,16 +60,17 @@ class Reader:
 
     def texts(self, files: Sequence[Source]) -> Iterator[tuple[Source, Iterator[Labelled]]]:
         """Each file, with its running text in chunks."""
-        tables = self._wants_columns or all(file.format == "xlsx" for file in files)
-        records = Records(self.settings, self.skipped) if tables else None
+        records = self._records(files, wanted=False)
 
-        def cells(file: Source) -> Iterator[Labelled]:
-            assert records
-            for text, label in records.of(file):
-                if text := tidy_item(text):
-                    yield text + ("\n\n" if "\n" in text else "\n"), label
+        def of_file(file: Source) -> Iterator[Labelled]:
+            if not records:
+                yield from zip(self._text(file), repeat(""))
+                return
+            for cell, label in records.of(file):
+                if cell := tidy_item(cell):
+                    yield cell + ("\n\n" if "\n" in cell else "\n"), label
 
-        yield from self._each(files, cells if records else self._chunks, records)
+        return self._each(files, of_file, records)
 
     def lines(self, files: Sequence[Source]) -> Iterator[Labelled]:
         """The lines of running text that are not blank, each just as it is."""
@@ -79,16 +81,16 @@ class Reader:
 
     def items(self, files: Sequence[Source]) -> Iterator[Labelled]:
         """Each item, with no spaces around it. Blank ones are dropped."""
-        splitting = self.settings.splitting
-        tables = self._wants_columns or all(file.format == "xlsx" for file in files)
-        tables |= splitting in (None, "none") and any(file.format in TABLES for file in files)
-        records = Records(self.settings, self.skipped) if tables else None
+        how = self.settings.splitting
+        has_tables = any(file.format in TABLES for file in files)
+        records = self._records(files, wanted=has_tables and how in (None, "none"))
 
         def of_file(file: Source) -> Iterator[Labelled]:
-            if records and file.format != "fasta":
-                raw = _split_cells(records.of(file), splitting, file)
+            if file.format == "fasta" and how != "files":
+                raw: Iterable[Labelled] = zip(split_lines(self._text(file), file), repeat(""))
+            elif records:
+                raw = _split_cells(records.of(file), how, file)
             else:
-                how = "lines" if file.format == "fasta" and splitting != "files" else splitting
                 raw = zip(_split(self._text(file), how, file), repeat(""))
             for number, (item, label) in enumerate(raw, 1):
                 if len(item) > limits.MAX_ITEM_CHARS:  # so the place is not spelled out for each
@@ -101,6 +103,13 @@ class Reader:
         for _, items in self._each(files, of_file, records):
             yield from items
 
+    def _records(self, files: Sequence[Source], wanted: bool) -> Records | None:
+        """None if the files are read as they stand, and not by their columns."""
+        workbooks = [file for file in files if file.format == "xlsx"]
+        has_no_text = len(workbooks) == len(files) or not all(f.in_folder for f in workbooks)
+        by_columns = wanted or self._wants_columns or has_no_text
+        return Records(self.settings, self.skipped) if by_columns else None
+
     def _each(
         self,
         files: Sequence[Source],
@@ -109,7 +118,7 @@ class Reader:
     ) -> Iterator[tuple[Source, Iterator[Labelled]]]:
         """What `read` gives for each file, but for those of a folder that are not like the rest."""
         sequences = not self.settings.splitting and self._are_structured(files)
-        mixed = (records or sequences) and any(file.format in _STRUCTURED for file in files)
+        structured = (records or sequences) and any(file.format in _STRUCTURED for file in files)
         lacking: dict[Source, NoSuchField] = {}
         has_read = False
 
@@ -127,21 +136,19 @@ class Reader:
                 self.skipped.add("tables without those columns", file.name)
 
         for file in files:
-            if file.in_folder and mixed and file.format not in _STRUCTURED:
+            is_stray = file.in_folder and structured and file.format not in _STRUCTURED
+            if is_stray or (records and is_about_the_rest(file)):
                 self.skipped.add("files that are not tables or FASTA", file.name)
-            elif file.in_folder and file.format == "xlsx" and not records:
+            elif file.format == "xlsx" and not records:
                 self.skipped.add("workbooks", file.name)
-            elif file.format in DOCUMENTS and records:
-                raise InputError(f"{file.name} is a document, which has no columns to choose from.")
+            elif file.format in (*DOCUMENTS, "fasta") and self._wants_columns:
+                raise InputError(f"{file.name} is not a table, so it has no columns to choose.")
             else:
                 yield file, of_file(file)
         if lacking and (not has_read or not self.settings.field):
-            raise lacking[max(lacking, key=lambda file: file.size)]
+            raise _of_the_largest(lacking)
         if records:
             records.check_some_were_kept()
-
-    def _chunks(self, file: Source) -> Iterator[Labelled]:
-        return zip(self._text(file), repeat(""))
 
     def _text(self, file: Source) -> Iterator[str]:
         encoding = self.settings.encoding
@@ -154,6 +161,16 @@ class Reader:
         return unwrapped(
             chunks, lambda: self.skipped.add("Project Gutenberg's header and licence", file.name)
         )
+
+
+def _of_the_largest(errors: dict[Source, NoSuchField]) -> InputError:
+    """An archive has many kinds of file, and the one that is wanted is seldom the very largest."""
+    kinds: dict[str, str] = {}
+    for file in sorted(errors, key=lambda file: -file.size):
+        kinds.setdefault(str(errors[file]).partition(":")[2][:12], str(errors[file]))
+    shown = list(kinds.values())[:_MOST_KINDS]
+    lines = [message.split("\n")[: 5 if len(shown) > 1 else None] for message in shown]
+    return InputError("\n".join(chain.from_iterable(lines)))
 
 
 def _split(chunks: Iterable[str], how: str | None, file: Source) -> Iterator[str]:

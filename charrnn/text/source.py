@@ -69,6 +69,11 @@ class Source:
         return bool(self.member or self.compression)
 
     @property
+    def is_regular(self) -> bool:
+        """As against a broken link, a pipe or a device."""
+        return bool(self.member) or self.path.is_file()
+
+    @property
     def size(self) -> int:
         if self.member:
             return self.member[1].file_size

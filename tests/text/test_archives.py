@@ -31,6 +31,11 @@ def test_a_zip_is_its_folder_without_the_litter():
         assert text(name, include="keats/*") == "b\n"
 
 
+def test_the_readme_of_a_zip_of_tables_is_not_data():
+    make({"a.zip": zipped({"yob.txt": "Emma,F\nLiam,M\n", "README.txt": "Names, by year\n"})})
+    assert items("a.zip", field=1) == ["Emma", "Liam"]
+
+
 def test_an_error_names_the_file_within_the_zip():
     make({"a.zip": zipped({"x.txt": "fine", "y.txt": b"one\rtwo\rcaf\x8e"})})
     with pytest.raises(InputError, match=r"(?s)a\.zip/y\.txt .* line 3,.*mac_roman"):

@@ -40,7 +40,7 @@ def test_what_word_does_not_show_is_not_read():
     changes = f"<w:del>{run('gone')}</w:del><w:ins>{run('new ')}</w:ins>"
     field = "<w:r><w:instrText>PAGE</w:instrText><w:br w:type='page'/></w:r>"
     body = stops + changes + run("hidden", "<w:vanish/>") + field + run("text")
-    assert text(word(f"<w:p>{body}<w:r><w:tab/></w:r>{run('on')}</w:p>")) == "new text\ton\n"
+    assert text(word(f"<w:p>{body}<w:r><w:tab/></w:r>{run('on')}</w:p>")) == "new \ntext\ton\n"
 
 
 @pytest.mark.parametrize("stanzas", ["a|b||c|d", "a/b|c/d"], ids=["enter", "shift-enter"])
@@ -55,7 +55,8 @@ def test_stanzas_are_paragraphs_however_they_were_typed(stanzas):
 def test_a_page_is_read_as_a_browser_shows_it():
     page = """<title>T</title><meta charset=windows-1252><style>p {}</style><nav><a>Home</a></nav>
         <p>caf\xe9 &amp;\n <b>b</b>ar<br>next<p>two<!-- no --><script>"</p>"</script>
-        <div hidden><div>no</div>no</div><pre>\n  a\n b\n</pre><ul><li>x<li>y</ul>"""
+        <div hidden><div>no</div>no</div><pre>\n  a\n b\n</pre><![odd]><![endif]-->
+        <ul><li><ruby>x<rt>ex</ruby><li style="display: none">no<li>y<button>Like</button></ul>"""
     make({"a.html": page.encode("cp1252")})
     assert text("a.html") == "café & bar\nnext\ntwo\n  a\n b\nx\ny\n"
 
@@ -64,6 +65,8 @@ def test_html_is_source_among_code_and_a_document_among_pages():
     page = "<p>Hello</p>\n"
     make({"app/index.html": page, "app/main.py": "pass\n"})
     make({"saved/a.html": page, "saved/a_files/ads.js": "ads()\n"})
+    make({"chat/a.html": page * 50, "chat/js/a.js": "go()", "chat/css/a.css": "p {}"})
+    assert text("chat") == "Hello\n" * 50
     assert text("app") == page + "pass\n"
     assert text("app", include="*.html") == page
     assert text("saved") == text("app/index.html") == "Hello\n"
@@ -73,6 +76,8 @@ def test_rich_text_in_a_code_page_and_with_links():
     link = '{\\field{\\*\\fldinst{HYPERLINK "http://a"}}{\\fldrslt{\\ul here}}}'
     make({"a.rtf": "{\\rtf1\\ansi\\ansicpg1251 \\'e4\\'e0 " + link + " C:\\\\line\\par}"})
     assert text("a.rtf") == "да here C:\\line\n"
+    make({"b.rtf": b"{\\pard \x93one\x94{\\deleted no}\\page two\\par}\n{\\pard three\\par}"})
+    assert text("b.rtf") == "“one”\ntwo\nthree\n"
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,8 @@ def test_a_twitter_archive():
     files = {
         "data/tweets.js": "window.YTD.tweets.part0 = " + json.dumps(tweets),
         "data/account.js": 'window.YTD.account.part0 = [{"account": {"email": "a@b"}}]',
+        "data/deleted-tweets.js": "window.YTD.deleted.part0 = " + json.dumps(tweets),
+        "data/ads.js": "window.YTD.ad.part0 = " + json.dumps([{"ad": "buy"}] * 999),
         "data/block.js": "window.YTD.block.part0 = [ ]",
         "assets/main.js": "code();\n" * 2000,
         "Your archive.html": "<p>Open me</p>",
@@ -102,14 +104,77 @@ def test_an_odd_record_is_mended_or_counted():
     make({"a.jsonl": "\r".join(lines)})
     found, notes = labelled("a.jsonl", field="text")
     assert [item for item, _ in found] == ["half  of one, all 🙂 of another", "a raw\ttab", "1984"]
-    assert "not JSON: 3. The first is line 1 of a.jsonl" in notes
+    assert "not valid JSON: 3. The first is line 1 of a.jsonl" in notes
     assert "not text: 1. The first is record 2" in notes and "no 'text': 1." in notes
 
 
-def test_an_error_far_into_a_file_gives_its_place():
-    make({"a.json": "[\r\n" + '{"text": "fine"},\r\n' * 500 + '{"text": oops}]'})
-    with pytest.raises(InputError, match="line 502, column 10"):
+@pytest.mark.parametrize(
+    "odd",
+    [
+        '{"text": oops}',
+        r'{"text": "C:\dir"}',
+        '{"text": "a "b", c"}',
+        "nonsense",
+        '{"text": }',
+        '{"text": "open"',
+    ],
+)
+@pytest.mark.parametrize("end", [',{"text": "last"}]}', ',{"text": "last"},{"text": "cu'])
+def test_a_fault_in_an_array_costs_only_its_record(odd, end):
+    make({"a.json": '{"rows": [\r\n' + '{"text": "fine"},\r\n' * 500 + odd + end})
+    found, notes = labelled("a.json", field="text")
+    assert [item for item, _ in found] == ["fine"] * 500 + ["last"]
+    assert "The first is line 502 of a.json" in notes
+
+
+def test_a_file_with_no_sound_record_gets_the_place_of_its_first_fault():
+    make({"a.json": "[\r" + "\r" * 500 + "  {'text': 'Python'}]"})
+    with pytest.raises(InputError, match="line 502, column 4"):
         items("a.json", field="text")
+
+
+def test_a_thread_gives_its_replies():
+    def comment(body, *replies):
+        return {"data": {"body": body, "by": "x", "replies": {"children": list(replies)}}}
+
+    file = saved([comment("a", comment("b", comment("c")), comment("d")), comment("e")])
+    assert sorted(items(file, field="body")) == list("abcde")
+
+
+def test_a_long_record_keeps_the_label_that_follows_its_text():
+    make({"a.jsonl": "".join(json.dumps({"text": by * 900, "by": by}) + "\n" for by in "AB")})
+    assert labelled("a.jsonl", field="text", label="by")[0] == [(by * 900, by) for by in "AB"]
+
+
+@pytest.mark.parametrize(
+    ("value", "names"),
+    [
+        ({"name": ["x", "y"], "by": ["A", "B"]}, ["name", "by"]),
+        ({"name": {"0": "x", "1": "y"}, "by": {"0": "A", "1": "B"}}, ["name", "by"]),
+        (
+            {"name": "list", "songs": [{"name": "x", "by": "A"}, {"name": "y", "by": "B"}]},
+            ["name", "by"],
+        ),
+        ([["x", "A"], ["y", "B"]], ["1", "2"]),
+    ],
+)
+def test_a_table_in_any_of_the_shapes_of_pandas(value, names):
+    file, (field, by) = saved(value), names
+    assert labelled(file, field=field, label=by)[0] == [("x", "A"), ("y", "B")]
+    assert items(file, field=field, where=f"{by}=B") == ["y"]
+    with pytest.raises(InputError, match="no column 'typo'"):
+        items(file, field="typo")
+
+
+def test_fields_that_never_lie_in_one_record_are_not_taken_apart():
+    file = saved({"channel": {"name": "x"}, "messages": [{"text": "a"}, {"text": "b"}]})
+    with pytest.raises(InputError, match="no column"):
+        items(file, field=["channel.name", "text"])
+
+
+def test_a_label_that_is_an_object_gets_its_paths():
+    with pytest.raises(InputError, match=r"(?s)no column 'author'. Its columns.*author\.name"):
+        items(saved([{"text": "a", "author": {"name": "A"}}] * 2), field="text", label="author")
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=30)

@@ -123,7 +123,7 @@ def test_json_however_laid_out_gives_the_same_items(name, text):
         ("a.tsv", 'a\tb\n1\t"two\nlines"\n2\t"cut\nsho', "b", "line 4"),
         ("a.json", '[{"a": 1, "b": 2}]', None, "--field:\n  a  1\n  b  2"),
         ("a.json", '[{"a": {"b": 2}}]', "a", "--field:\n  a.b  2"),
-        ("a.json", '[{"a": "x"},\n{"a": "y" "z"}]', "a", "line 2"),
+        ("a.json", '[\n{"a": "y" "z"}]', "a", "line 2"),
         ("a.json", "[" * 100_000, "a", "nests deeper"),
         ("a.fasta", "ACGT\n", None, "line 1"),
     ],

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from itertools import chain, islice
+from statistics import median
 
 from charrnn.text.decoding import clean, in_chunks
 from charrnn.text.source import Source
 
-_TRIAL_PARAGRAPHS, _SHARE_BLANK = 1000, 0.04
+_TRIAL_PARAGRAPHS, _LONGEST_VERSE = 1000, 80
 
 
 def document_text(source: Source, encoding: str | None, spaced: bool = False) -> Iterator[str]:
@@ -20,13 +21,14 @@ def document_text(source: Source, encoding: str | None, spaced: bool = False) ->
 
 def _tidy(paragraph: str) -> str:
     """Without the invisible marks that word processors add."""
-    return paragraph.replace("\u00a0", " ").replace("\u00ad", "").rstrip(" ") + "\n"
+    paragraph = paragraph.replace("\u00a0", " ").replace("\u00ad", "")
+    return paragraph.strip("\f").rstrip(" \t").replace("\f", "\n") + "\n"
 
 
 def _spaced(paragraphs: Iterator[str]) -> Iterable[str]:
     """A poet presses Enter after each line, and twice after a stanza. Others press it once."""
     first = list(islice(paragraphs, _TRIAL_PARAGRAPHS))
-    inner = "".join(first).strip()
-    if inner.count("\n\n") > _SHARE_BLANK * inner.count("\n"):
+    has_gaps = "\n\n" in "".join(first).strip()
+    if has_gaps and median(len(each) for each in first if each.strip()) < _LONGEST_VERSE:
         return chain(first, paragraphs)
     return (paragraph + "\n" for paragraph in chain(first, paragraphs))

@@ -50,8 +50,9 @@ class _Body:
             self._run_is_hidden = attributes.get("w:val") not in ("0", "false")
         elif tag == "t":
             self._in_text = not self._run_is_hidden
-        elif tag in _MARKS and attributes.get("w:type") not in ("page", "column"):
-            self._open[-1].append(_MARKS[tag])
+        elif tag in _MARKS:
+            turns_page = attributes.get("w:type") in ("page", "column")
+            self._open[-1].append("\f" if turns_page else _MARKS[tag])
 
     def _text(self, text: str) -> None:
         if self._in_text:

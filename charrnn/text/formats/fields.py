@@ -27,11 +27,16 @@ def place_of(field: str, names: Sequence[str], source: Source) -> int:
     return places[0]
 
 
-def no_such_field(source: Source, missing: Sequence[str], choices: str) -> NoSuchField:
+def no_such_field(
+    source: Source, missing: Sequence[str], fields: Sequence[str], choices: str
+) -> NoSuchField:
     if not choices:
-        return NoSuchField(f"{source.name} is empty.")
+        return NoSuchField(f"{source.name} has no columns, or is empty.")
     problem = f"has no column {missing[0]!r}" if missing else "is a table"
-    return NoSuchField(f"{source.name} {problem}. Choose one with --field:{choices}")
+    advice = (
+        "Its columns are" if missing and missing[0] not in fields else "Choose one with --field"
+    )
+    return NoSuchField(f"{source.name} {problem}. {advice}:{choices}")
 
 
 @lru_cache(maxsize=4096)  # the same keys come in every record

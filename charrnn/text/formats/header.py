@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from charrnn.text.formats.fields import NoSuchField, Row, has, no_such_field, place_of
 from charrnn.text.source import Source
@@ -33,7 +33,7 @@ def choose_header(tables: dict[str, Rows], names: Sequence[str], source: Source)
     possible = [_possible_headers(rows, delimiter) for delimiter, rows in tables.items()]
     named = [[h for h in headers if names and has(h.cells, names[0])] for headers in possible]
     if not any(possible):
-        raise no_such_field(source, names, "")
+        raise no_such_field(source, names, names, "")
     if any(named):
         header = _likeliest([_true_header(headers) for headers in named if headers])
     else:
@@ -50,7 +50,7 @@ def choose_header(tables: dict[str, Rows], names: Sequence[str], source: Source)
     for line, row in rows[:5]:
         if line > header.line and missing and has(row, missing[0]):
             advice = f"\nIf line {line} is the header, put an empty line above it."
-    raise NoSuchField(f"{no_such_field(source, missing, ' ' + columns)}{advice}")
+    raise NoSuchField(f"{no_such_field(source, missing, names[:1], ' ' + columns)}{advice}")
 
 
 def _heads_text(header: Header, number: str, rows: Rows, source: Source) -> bool:
@@ -58,27 +58,31 @@ def _heads_text(header: Header, number: str, rows: Rows, source: Source) -> bool
     if not has(header.cells, number):
         return False
     column = place_of(number, header.cells, source)
-    below = (row[column] for line, row in rows if line > header.line and column < len(row))
-    return not all(map(_NUMBER.fullmatch, below))
+    below = [row[column] for line, row in rows if line > header.line and column < len(row)]
+    return sum(not _NUMBER.fullmatch(cell) for cell in below) > len(below) / 2
 
 
 def _numbered(tables: dict[str, Rows]) -> Header:
-    """With no header, the separator is the one that cuts nearly all rows alike."""
+    """With no header, the separator is one that cuts nearly all rows alike, and no quotation."""
     headers = []
     for delimiter in sorted(tables, key=_RAREST_IN_TEXT_FIRST.find):
-        rows = [(line, row) for line, row in tables[delimiter] if filled(row)]
-        for width, count in Counter(len(row) for _, row in rows).most_common(1):
+        rows = [row for _, row in tables[delimiter] if filled(row)]
+        for width, _ in Counter(map(len, rows)).most_common(1):
+            fits = [len(row) == width and not any(c.count('"') % 2 for c in row) for row in rows]
             cells = [str(number + 1) for number in range(width)]
-            headers.append(Header(delimiter, cells, _titles_end(rows), count / len(rows)))
-    wide = [header for header in headers if len(header.cells) > 1 and header.fit > 0.5]
-    return max(wide or headers, key=lambda header: (header.fit, -len(header.cells) * (not wide)))
+            start = _titles_end(tables[delimiter], width)
+            headers.append(Header(delimiter, cells, start, sum(fits) / len(fits)))
+    best = max((header.fit for header in headers if len(header.cells) > 1), default=0)
+    wide = (h for h in headers if len(h.cells) > 1 and h.fit >= max(0.9 * best, 0.5))
+    return next(wide, None) or min(headers, key=lambda header: len(header.cells))
 
 
-def _titles_end(rows: Rows) -> int:
-    """Lone cells above rows that all have several are titles."""
-    lone = [filled(row) == 1 for _, row in rows]
-    count = sum(lone)
-    return rows[count - 1][0] if 0 < count < len(rows) / 2 and all(lone[:count]) else 0
+def _titles_end(rows: Rows, width: int) -> int:
+    """Lone cells at the top are titles if they are short of separators, or an empty row follows."""
+    lone = list(takewhile(lambda numbered: filled(numbered[1]) <= 1, rows))
+    if width == 1 or len(lone) == len(rows):
+        return 0
+    return max((line for line, row in lone if len(row) < width or not filled(row)), default=0)
 
 
 def _true_header(named: list[Header]) -> Header:

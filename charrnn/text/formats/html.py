@@ -15,18 +15,27 @@ _BLOCKS = {
     "div", "dl", "dt", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6",
     "header", "hr", "li", "main", "ol", "p", "pre", "section", "summary", "table", "td", "th", "ul",
 }
-_UNSEEN = {"title", "script", "style", "template", "noscript", "nav", "svg", "select", "rt", "xml"}
+_UNSEEN = {
+    "button", "dialog", "iframe", "nav", "noscript", "rp", "rt", "script", "select", "style", "svg",
+    "template", "title", "xml",
+}
+_EMPTY = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
+_ENDED_BY_THE_NEXT = {"dd", "dt", "li", "p", "td", "th", "tr"}
+_NOT_THE_TEXT = {
+    "backlink", "endnotes", "footnote", "footnotes", "noteref", "pagebreak", "titlepage",
+}
 # fmt: on
-_HIDEABLE = {"div", "span", "section", "aside"}  # their end tags are never left out
 _SPACES = re.compile(r"[\t\n\f ]{2,}|[\t\n\f]")
 _CHARSET = re.compile(rb"<(?:meta|\?xml)[^>]{0,200}(?:charset|encoding)=[\"']?([\w-]+)", re.I)
 
 
 def read_html(source: Source, encoding: str | None) -> Iterator[str]:
     declared = _CHARSET.search(source.head(8192))
-    label = declared[1].decode() if declared and webencodings.lookup(declared[1].decode()) else None
+    label = declared[1].decode().lower() if declared else "utf-8"
+    if not webencodings.lookup(label) or label.startswith(("utf-16", "unicode")):
+        label = "utf-8"  # as in a browser: real UTF-16 has a byte order mark, which wins
     parser = _Paragraphs()
-    for chunk in read_chunks(source, encoding, label or "utf-8"):
+    for chunk in read_chunks(source, encoding, label):
         parser.feed(chunk)
         yield from parser.take()
     parser.close()
@@ -39,18 +48,24 @@ class _Paragraphs(HTMLParser):
         super().__init__()
         self._finished: list[str] = []
         self._lines: list[list[str]] = [[]]
-        self._unseen: list[str] = []  # the element that is being passed over, as often as it nests
+        self._unseen: list[str] = []  # the element that is being passed over, and those open in it
         self._preformatted = False
 
     def take(self) -> list[str]:
         finished, self._finished = self._finished, []
         return finished
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Word writes these. A browser takes them for comments, where the library may fail."""
+        return self.parse_bogus_comment(i)
+
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if self._unseen:
-            self._unseen += [tag] * (tag == self._unseen[0])
-        elif tag in _UNSEEN or (tag in _HIDEABLE and _is_hidden(dict(attrs))):
-            self._unseen = [tag]
+        if self._unseen == [tag] and tag in _ENDED_BY_THE_NEXT:
+            self._unseen = []
+        if tag not in _EMPTY and (self._unseen or tag in _UNSEEN or _is_hidden(dict(attrs))):
+            self._unseen.append(tag)
+        elif self._unseen:
+            return
         elif tag == "br":
             self._lines.append([])
         elif tag in _BLOCKS:
@@ -58,10 +73,13 @@ class _Paragraphs(HTMLParser):
             self._preformatted |= tag == "pre"
 
     def handle_endtag(self, tag: str) -> None:
-        if self._unseen:
-            if tag == self._unseen[0]:
-                self._unseen.pop()
-        elif tag in _BLOCKS:
+        if tag in self._unseen:
+            while self._unseen.pop() != tag:
+                pass
+            return
+        if tag not in _EMPTY:
+            self._unseen = []  # what holds it has ended
+        if tag in _BLOCKS:
             self.end_paragraph()
             self._preformatted &= tag != "pre"
 
@@ -82,5 +100,7 @@ class _Paragraphs(HTMLParser):
 
 
 def _is_hidden(attributes: dict[str, str | None]) -> bool:
-    """Or is an e-book's title page, which is no part of its text."""
-    return "hidden" in attributes or attributes.get("epub:type") in ("titlepage", "pagebreak")
+    """Or is what a book has besides its text, such as notes."""
+    role = attributes.get("epub:type") or (attributes.get("role") or "").removeprefix("doc-")
+    style = (attributes.get("style") or "").replace(" ", "")
+    return "hidden" in attributes or "display:none" in style or role in _NOT_THE_TEXT

@@ -1,7 +1,7 @@
-"""Walk the objects of JSON or JSON Lines of any size, with only a window of it in memory.
+"""Read JSON or JSON Lines of any size, with only a window of it in memory.
 
-The standard decoder reads whatever fits in the window. A container that does not is opened, and its
-members are read one by one.
+The standard decoder reads whatever fits in the window. A container that does not, or that has a
+fault somewhere, is opened, and its members are read one by one. So a fault costs only its record.
 """
 
 import json
@@ -16,17 +16,21 @@ from charrnn.text.kinds import TWITTER_PREFIX
 from charrnn.text.skipped import Skipped
 from charrnn.text.source import Source
 
+ANY_KEY = "*"  # stands in a path for a key that is a number, as ids and the rows of pandas are
+
 _WINDOW = 2**19  # characters
-_MOST_BAD_LINES = 100  # past this, a file with more bad lines than good is not JSON Lines at all
-_GAP = re.compile(r"[\s,]*")  # so a comma too many, which people leave, does no harm
+_MOST_KEYS_OF_A_RECORD = 200
+_MOST_FAULTS = 100  # past this, a file with more faults than records is not JSON at all
+_CLOSERS = {"[": "]", "{": "}"}
+_GAP = re.compile(r"[\s,;]*")  # so a comma too many, which people leave, does no harm
+_TWO_LINES = re.compile(r"[^[\n]*\n\{")  # how JSON Lines begins, and an array does not
 _COLON = re.compile(r"\s*:\s*")
-_NEXT_RECORD = re.compile(r"\n(?=[{\[])")
+_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|[][{},]')
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
 
 Path = tuple[str, ...]  # of keys. An array adds nothing to it
-ANY_KEY = "*"  # stands in a path for a key that is a number, as ids and the rows of pandas are
 Parents = tuple[dict[str, Any], ...]
 
 
@@ -46,85 +50,101 @@ class JsonStream:
         self._chunks = read_chunks(source, encoding)
         self._text, self._at, self._has_ended = "", 0, False
         self._lines_dropped = self._columns_dropped = 0
+        self._sound = self._faults = self._first_faulty_line = 0
+        self._first_fault: InputError | None = None
 
     def __iter__(self) -> Iterator[Found]:
-        """Each whole value. A top array gives its members."""
+        """Each value that could be read whole. A file that is one array gives its members."""
         self._fill(_WINDOW)
         if prefix := TWITTER_PREFIX.match(self._text):
             self._at = prefix.end()
-        good, errors = 0, 0
-        first_error = None
-        while (char := self._peek()) not in ("", ";"):
+        for found in self._top_values():
+            self._sound += 1
+            yield found
+        if self._first_fault and not self._sound:
+            raise self._first_fault
+
+    def _top_values(self) -> Iterator[Found]:
+        has_lines = self._source.ending in (".jsonl", ".ndjson")
+        is_first = True
+        while self._peek():
             try:
                 value = self._decode()
-            except (_TooLarge, json.JSONDecodeError) as error:
-                following = _NEXT_RECORD.search(self._text, self._at)
-                is_a_line = good or errors or (following and not self._opens_array(char))
-                if isinstance(error, _TooLarge) or not is_a_line:
+                is_all = is_first and isinstance(value, list) and not self._peek()
+                yield from (Found(each, (), ()) for each in (value if is_all else [value]))
+            except _TooLarge:
+                yield from self._open((), (), 0)
+            except json.JSONDecodeError as error:
+                line_end = self._text.find("\n", self._at) + 1 or len(self._text)
+                if is_first and not has_lines and not _TWO_LINES.match(self._text, self._at):
                     yield from self._open((), (), 0)
-                    continue
-                first_error, errors = first_error or self._invalid(error), errors + 1
-                if errors > max(good, _MOST_BAD_LINES):
-                    raise first_error from None
-                self._skipped.add_record("lines that are not JSON", self._source, self._line())
-                self._at = following.end() if following else len(self._text)
-                continue
-            good += 1
-            for member in value if isinstance(value, list) else [value]:
-                yield Found(member, (), ())
-        if first_error and not good:
-            raise first_error
-
-    def _opens_array(self, char: str) -> bool:
-        line_end = self._text.find("\n", self._at)
-        return char == "[" or self._text[self._at : line_end].rstrip().endswith(("[", "{"))
+                else:
+                    self._count_fault(error)
+                    self._at = line_end
+            is_first = False
 
     def _open(self, path: Path, parents: Parents, depth: int) -> Iterator[Found]:
         """An object's small members are kept together, and come last."""
         if depth > limits.MAX_JSON_DEPTH:
             raise too_deep(self._source)
-        closer = {"[": "]", "{": "}"}.get(self._peek())
-        if not closer:
-            self._scalar()  # which says what is wrong with it
+        if not (closer := _CLOSERS.get(self._peek())):
+            try:
+                yield Found(self._scalar(), path, parents)
+            except json.JSONDecodeError as error:
+                self._count_fault(error)
+                self._skip_member("")
             return
         self._at += 1
         rest: dict[str, Any] = {}
-        room = _WINDOW
+        room, is_sound = _WINDOW, True
         inner = (*parents, rest) if closer == "}" else parents
         while self._peek() != closer:
-            key = self._key() if closer == "}" else None
-            place = path if key is None else extended(path, key)
-            if self._peek() not in ("[", "{"):
-                value = self._scalar()
-                size = len(str(value))
-            else:
-                try:
-                    start, value = self._at, self._decode()
-                    size = self._at - start
-                except (_TooLarge, json.JSONDecodeError):
+            try:
+                key = self._key() if closer == "}" else None
+                place = path if key is None else extended(path, key)
+                is_container, start = self._peek() in _CLOSERS, self._at
+                if not is_container:
+                    value = self._scalar()
+                elif (value := self._whole_container()) is None:
                     yield from self._open(place, inner, depth + 1)
                     continue
-            if key is None or place[-1] == ANY_KEY or room < 0:
-                yield Found(value, place, inner)
+            except json.JSONDecodeError as error:
+                if is_sound or closer == "]":
+                    self._count_fault(error)
+                is_sound = False
+                if closer == "}" and self._peek() in ("{", "]"):  # its own end is missing
+                    return
+                self._skip_member(closer)
+                if not self._peek():
+                    return
+                continue
+            room -= (self._at - start) * is_container
+            fits = len(rest) < _MOST_KEYS_OF_A_RECORD and (room > 0 or not is_container)
+            if key is not None and place[-1] != ANY_KEY and fits:
+                rest[key] = value
             else:
-                rest[key], room = value, room - size - len(key)
+                yield Found(value, place, inner)
         self._at += 1
-        if rest:
+        if rest and is_sound:
             yield Found(rest, path, parents)
 
     def _key(self) -> str:
         key = self._scalar() if self._peek() == '"' else None
         if key is None or not (colon := _COLON.match(self._text, self._at)):
-            raise self._invalid(json.JSONDecodeError("Expecting a key", self._text, self._at))
+            raise json.JSONDecodeError("Expecting a key", self._text, self._at)
         self._at = colon.end()
         return key
+
+    def _whole_container(self) -> Any:
+        try:
+            return self._decode()
+        except (_TooLarge, json.JSONDecodeError):
+            return None
 
     def _scalar(self) -> Any:
         while True:
             try:
                 return self._decode()
-            except json.JSONDecodeError as error:
-                raise self._invalid(error) from None
             except _TooLarge:
                 ahead = len(self._text) - self._at
                 check_item_length(ahead // len("\\u0000"), self._source, f"line {self._line()}")
@@ -141,6 +161,31 @@ class JsonStream:
                 raise _TooLarge from None
             raise
         return value
+
+    def _skip_member(self, closer: str) -> None:
+        """Past the comma that ends it, or up to its container's end."""
+        depth = 0
+        for token in _TOKEN.finditer(self._text, self._at):
+            if not depth and token[0] in ",]}":
+                self._at = token.start() if token[0] == closer else token.end()
+                return
+            depth += (token[0] in "[{") - (token[0] in "]}")
+        self._at = len(self._text)
+
+    def _count_fault(self, error: json.JSONDecodeError) -> None:
+        if self._first_fault is None:
+            self._first_faulty_line = self._line()
+            column = error.colno + self._columns_dropped * (error.lineno == 1)
+            place = f"line {self._lines_dropped + error.lineno}, column {column}"
+            self._first_fault = InputError(
+                f"{self._source.name}, {place}: not valid JSON ({error.msg})."
+            )
+        self._faults += 1
+        if self._faults > max(self._sound, _MOST_FAULTS):
+            raise self._first_fault from None
+        self._skipped.add_record(
+            "records that are not valid JSON", self._source, self._first_faulty_line
+        )
 
     def _peek(self) -> str:
         """The next character that means anything, with a whole window after it."""
@@ -161,13 +206,6 @@ class JsonStream:
 
     def _line(self) -> int:
         return self._lines_dropped + self._text.count("\n", 0, self._at) + 1
-
-    def _invalid(self, error: json.JSONDecodeError) -> InputError:
-        column = error.colno + self._columns_dropped * (error.lineno == 1)
-        return InputError(
-            f"{self._source.name}, line {self._lines_dropped + error.lineno}, column {column}: "
-            f"not valid JSON ({error.msg})."
-        )
 
 
 def extended(path: Path, key: str) -> Path:

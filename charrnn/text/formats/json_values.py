@@ -1,18 +1,10 @@
-"""JSON's values as text, and the list of a file's fields that helps a user to choose one."""
+"""JSON's values as text."""
 
-from collections import Counter
-from itertools import islice
 from typing import Any
 
-from charrnn import limits
-from charrnn.printable import one_line
 from charrnn.text.decoding import clean, without_half_characters
-from charrnn.text.formats.json_stream import ANY_KEY, JsonStream, Path, extended, too_deep
-from charrnn.text.skipped import Skipped
-from charrnn.text.source import Source
 
 ABSENT = object()
-_MOST_LISTED, _VALUES_FOR_THE_LIST = 40, 2000
 
 
 def holds_objects(value: Any) -> bool:
@@ -38,30 +30,8 @@ def as_text(value: Any) -> str | None:
     return as_text(("" if holds_objects(value) else "\n").join(parts))
 
 
-def paths_with_examples(source: Source, encoding: str | None) -> str:
-    """Those with the most text come first."""
-    examples: dict[str, str] = {}
-    sizes: Counter[str] = Counter()
-
-    def note(value: Any, path: Path, depth: int) -> None:
-        if depth > limits.MAX_JSON_DEPTH:
-            raise too_deep(source)
-        if isinstance(value, dict):
-            for key, member in value.items():
-                note(member, extended(path, key), depth + 1)
-        elif holds_objects(value) and not any(isinstance(member, str) for member in value):
-            for member in value:
-                note(member, path, depth + 1)
-        elif path:
-            name = ".".join(path).removesuffix(f".{ANY_KEY}").rpartition(f"{ANY_KEY}.")[2]
-            text = as_text(value) or ""
-            examples[name] = examples.get(name) or text
-            sizes[name] += len(text.split())
-
-    for found in islice(JsonStream(source, encoding, Skipped()), _VALUES_FOR_THE_LIST):
-        note(found.value, found.path, 0)
-    listed = [name for name, _ in sizes.most_common(_MOST_LISTED)]
-    width = min(max(map(len, listed), default=0), 36)
-    return "".join(
-        f"\n  {one_line(n, 100):{width}}  {one_line(examples[n], 40)}".rstrip() for n in listed
-    )
+def as_column(value: Any) -> list[Any] | None:
+    """A list of plain values, or an object whose keys number them, as pandas writes it."""
+    if isinstance(value, dict) and all(map(str.isdecimal, value)):
+        value = list(value.values())
+    return value if isinstance(value, list) and not holds_objects(value) else None

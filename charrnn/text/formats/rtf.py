@@ -10,23 +10,26 @@ from charrnn.text.decoding import read_text, without_half_characters
 from charrnn.text.source import Source
 
 _LINE_BREAK = "\u2028"
-# Left to itself, the library would make a line a paragraph, and add bars and links' addresses.
+# Left to itself, the library would make a line a paragraph, keep what was deleted, and add bars
+# between cells and addresses to links. It passes over a group from \* on.
 _IN_PLACE_OF = {
-    "\\\\": "\\\\",
-    "HYPERLINK": "",
-    "\\line": _LINE_BREAK,
-    "\\cell": "\\par ",
-    "\\row": "{}",
-    "\\page": "{}",
+    "\\": "\\\\",
+    "line": _LINE_BREAK,
+    "page": "\f",
+    "cell": "\\par ",
+    "nestcell": "\\par ",
+    "row": "{}",
+    "fldinst": "\\*",
+    "deleted": "\\*",
 }
-_REWRITTEN = re.compile(r"\\\\|\\(?:line|cell|row|page)(?![a-z]) ?|HYPERLINK(?=\s+\")")
+_REWRITTEN = re.compile(r"\\(\\|(?:line|page|cell|nestcell|row|fldinst|deleted)(?![a-z\d]) ?)")
 
 
 def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
     if not source.head(100).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{"):
         raise InputError(f"{source.name} is not Rich Text. Give it the ending that it should have.")
     try:
-        text = rtf_to_text(_rewritten(read_text(source, encoding or "latin-1")))
+        text = rtf_to_text(_rewritten(source, encoding))
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(f"{source.name} is damaged ({error}). Save it again, as text.") from None
     for paragraph in re.finditer(r"([^\n\r]*)[\n\r]|([^\n\r]+)", text):
@@ -34,5 +37,10 @@ def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
         yield whole.replace(_LINE_BREAK, "\n")
 
 
-def _rewritten(rtf: str) -> str:
-    return _REWRITTEN.sub(lambda match: _IN_PLACE_OF[match[0].rstrip()], rtf)
+def _rewritten(source: Source, encoding: str | None) -> str:
+    rtf = read_text(source, encoding or "latin-1").removeprefix("ï»¿")
+    if not encoding:  # bytes that are not escaped are in the file's code page all the same
+        rtf = re.sub("[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", rtf)
+    rtf = re.sub(r"\\deff(\d+)", r"\g<0>\\f\1", rtf, count=1)
+    rtf = _REWRITTEN.sub(lambda match: _IN_PLACE_OF[match[1].rstrip()], rtf)
+    return f"{{{rtf}}}"  # pandoc writes a group for each paragraph, with none around them

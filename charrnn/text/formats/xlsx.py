@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import openpyxl
+from openpyxl.cell.cell import ERROR_CODES
 from openpyxl.utils.escape import unescape
 
 from charrnn.text.archive import package
@@ -15,11 +16,12 @@ from charrnn.text.formats.header import TRIAL_ROWS, choose_header
 from charrnn.text.skipped import Skipped
 from charrnn.text.source import Source
 
+warnings.filterwarnings("ignore", module="openpyxl")  # they are of what it would not save again
+
 
 def read_xlsx(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator[Row]:
     with package(source, "a workbook"), source.open() as file:
-        with warnings.catch_warnings(action="ignore"):  # of styles and such that it would not keep
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         lacking: list[NoSuchField] = []
         found = False
@@ -46,6 +48,8 @@ def read_xlsx(source: Source, names: Sequence[str], skipped: Skipped) -> Iterato
 
 
 def _as_text(value: object) -> str:
+    if value in ERROR_CODES:
+        return ""
     if isinstance(value, str):
         return clean(without_half_characters(unescape(value)))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
