@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import gpu, peers, quality, robustness, sizes, speed
+from benchmarks import english, gpu, labels, peers, quality, readers, robustness, sizes, speed
 from benchmarks.bench import Bench
 from charrnn.cli.allocator import keep_freed_memory
 
@@ -15,6 +15,7 @@ SECTIONS = {
         *(peers.peers, peers.items, peers.defaults, quality.targets, quality.long),
         *(quality.recital, quality.budgets, quality.rotation, quality.memory),
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
+        *(english.english, english.foreign, english.longer, labels.labels, readers.readers),
         *(sizes.sizes, robustness.scale, robustness.kills),
     ]
 }
@@ -27,6 +28,7 @@ parser.add_argument("--baseline-seeds", type=int, default=3, help="for the peers
 parser.add_argument("--plot", type=Path, default="loss-against-time.svg", help="the chart to draw")
 parser.add_argument("--texts", nargs="+", default=TEXTS, help="to set against the peers")
 parser.add_argument("--previous", type=Path, help="a checkout of an earlier release, as a peer")
+parser.add_argument("--dictionary", type=Path, default="/usr/share/dict/words", help="of English")
 parser.add_argument("--gpu", action="store_true", help="run the GPU tests and benchmarks instead")
 options = parser.parse_args()
 keep_freed_memory()  # as the command does; the baselines gain as much
@@ -42,6 +44,7 @@ with tempfile.TemporaryDirectory() as scratch:
         options.texts,
         options.plot,
         options.previous and options.previous.resolve(),
+        options.dictionary,
     )
     print("| measure | charrnn | baseline | target | met |\n| --- | --- | --- | --- | --- |")
     for section in [gpu.gpu] if options.gpu else map(SECTIONS.get, options.sections or SECTIONS):

@@ -32,6 +32,7 @@ class Bench:
     texts: list[str]
     plot: Path
     previous: Path | None  # a checkout of an earlier release
+    dictionary: Path  # a word to a line
 
     def corpus(self, name: str) -> str | None:
         """None, with a row that says so, for one that is neither at hand nor in the catalogue."""
@@ -47,9 +48,12 @@ class Bench:
     def folder(self) -> str:
         return tempfile.mkdtemp(dir=self.scratch)
 
-    def train(self, *flags: object, device: str = "cpu", previous: bool = False) -> dict[str, Any]:
+    def train(
+        self, *flags: object, device: str = "cpu", previous: bool = False, start: str = "none"
+    ) -> dict[str, Any]:
         """What `train --json` prints, and `wall`, the whole command's seconds."""
         usual = "--out", self.folder(), "--device", device, "--quiet", "--json"
+        usual += () if previous else ("--init-from", start)  # a peer starts from scratch too
         printed, wall = run(*CHARRNN, "train", *flags, *usual, env=self.release(previous))
         return json.loads(printed) | {"wall": wall}
 

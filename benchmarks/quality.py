@@ -78,7 +78,8 @@ def rotation(bench: Bench) -> None:
     kinds = {"tinyshakespeare": {}, "python": {}, "tang": {"field": "paragraphs"}}
     for (name, reading), budget in product(kinds.items(), [4, 15, 60]):
         if data := bench.corpus(name):
-            train = partial(charrnn.train, data, **reading, time=budget, device="cpu", quiet=True)
+            usual = {"init_from": "none", "device": "cpu", "quiet": True}
+            train = partial(charrnn.train, data, **reading, time=budget, **usual)
             ours = train(out=bench.folder()).val_loss
             with patch("charrnn.training.rotation.WIDEST", 0):
                 plain = train(out=bench.folder()).val_loss

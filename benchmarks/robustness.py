@@ -40,6 +40,7 @@ def _one_step(bench: Bench, data: Path) -> tuple[float, int]:
     """The seconds and the peak memory. The command reports its own: a child inherits ours."""
     started = time.perf_counter()
     command = [*CHARRNN, "train", data, "--steps", "1", "--quiet", "--out", bench.folder()]
+    command += "--init-from", "none"
     measure = (
         "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"

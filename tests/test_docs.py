@@ -14,7 +14,8 @@ from charrnn.cli import build_app
 from tests.helpers import ROOT
 
 REFERENCE = ROOT / "docs/commands.md"
-PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / name for name in ("README.md", "data/README.md", "base/README.md")]
+PAGES += sorted(ROOT.glob("docs/*.md"))
 COMMANDS = get_command(build_app()).commands
 
 

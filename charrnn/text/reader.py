@@ -179,7 +179,7 @@ def _split(chunks: Iterable[str], how: str | None, file: Source) -> Iterator[str
         return iter([_joined(lines, file)])
     if how == "paragraphs":
         groups = groupby(lines, key=lambda line: bool(line.strip()))
-        return (_joined(group, file) for has_text, group in groups if has_text)
+        return (_joined(map(str.rstrip, group), file) for has_text, group in groups if has_text)
     return lines
 
 

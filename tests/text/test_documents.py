@@ -76,7 +76,7 @@ def test_rich_text_in_a_code_page_and_with_links():
     link = '{\\field{\\*\\fldinst{HYPERLINK "http://a"}}{\\fldrslt{\\ul here}}}'
     make({"a.rtf": "{\\rtf1\\ansi\\ansicpg1251 \\'e4\\'e0 " + link + " C:\\\\line\\par}"})
     assert text("a.rtf") == "да here C:\\line\n"
-    make({"b.rtf": b"{\\pard \x93one\x94{\\deleted no}\\page two\\par}\n{\\pard three\\par}"})
+    make({"b.rtf": "{\\pard “one”{\\deleted no}\\page two\\par}\n{\\pard three\\par}"})
     assert text("b.rtf") == "“one”\ntwo\nthree\n"
 
 

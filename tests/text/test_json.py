@@ -98,7 +98,7 @@ def test_an_odd_record_is_mended_or_counted():
         '{"other": 1, "inner": {"text": "no"}}',
         "not JSON at all",
         '{"text": "a raw\ttab"}',
-        '{"text": 1984}',
+        '{"text": 1984,}',
         '{"text": "the last is cu',
     ]
     make({"a.jsonl": "\r".join(lines)})

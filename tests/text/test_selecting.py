@@ -11,7 +11,7 @@ from tests.helpers import LIST, PROSE, ROOT, TINY, TINY_FLAGS, cli, corpus_of
 from tests.text.helpers import items, labelled, make, text
 
 BIRTHS = "Emma,F,900\nAva,F,800\nLiam,M,700\n"
-SONGS = 'artist,lang,words\nA,en,"one\ntwo\n\nthree"\nB, EN ,four\nC,fr,cinq\nA,de,sechs\n'
+SONGS = 'artist,lang,words\nA,en,"one\ntwo\n\nthree"\nB, ＥN ,four\nC,fr,cinq\nA,de,sechs\n'
 
 
 @pytest.mark.parametrize(
@@ -54,10 +54,10 @@ def test_values_of_one_name_are_alternatives_and_all_names_must_hold():
 
 
 def test_split():
-    make({"d/a.txt": "\none\n  two\n \n\nthree\n", "d/b.txt": "four", "a.csv": SONGS})
+    make({"d/a.txt": "\none \n  two\n \n\nthree\n", "d/b.txt": "four", "a.csv": SONGS})
     assert items("d", split="lines") == items("d", lines=True) == ["one", "two", "three", "four"]
     assert items("d", split="paragraphs") == ["one\n  two", "three", "four"]
-    assert items("d", split="files") == ["one\n  two\n \n\nthree", "four"]
+    assert items("d", split="files") == ["one \n  two\n \n\nthree", "four"]
     cells = {"field": "words", "where": "lang=en"}
     assert items("a.csv", **cells, split="lines") == ["one", "two", "three", "four"]
     assert items("a.csv", **cells, split="paragraphs") == ["one\ntwo", "three", "four"]

@@ -1,19 +1,18 @@
-from pathlib import Path
-
 import pytest
 
 import charrnn
 from tests.helpers import LIST, PROSE, cli
 
 
-def test_fine_tuning_keeps_known_characters_and_adds_new_ones(prose_run):
+def test_fine_tuning_keeps_what_was_learnt_but_only_the_characters_of_the_text(prose_run):
     base, text = charrnn.load(prose_run), "!Ж" + PROSE.read_text().replace("z", "")
     run = charrnn.train(text=text, init_from=prose_run, steps=1, lr=1e-9, quiet=True)
     tuned = charrnn.load(run)
-    assert tuned.info.vocab == sorted({*base.info.vocab, "!", "Ж"})
+    assert tuned.info.vocab == sorted(set(text)) and "z" in base.info.vocab
     probe = "the keeper was sent"
     assert tuned.evaluate(probe).loss == pytest.approx(base.evaluate(probe).loss, abs=0.02)
-    rates = [charrnn.train(PROSE, dry_run=True, **k).lr for k in ({"init_from": prose_run}, {})]
+    starts = {"init_from": prose_run}, {"hidden_size": 32}
+    rates = [charrnn.train(PROSE, dry_run=True, **start).lr for start in starts]
     assert rates[0] < rates[1]
     with pytest.raises(charrnn.InputError, match="--hidden-size is 7"):
         charrnn.train(PROSE, init_from=prose_run, hidden_size=7)
@@ -30,8 +29,7 @@ def test_a_model_of_items_stays_one_unless_told_otherwise(list_run):
     run = charrnn.train(LIST, init_from=list_run, steps=2, quiet=True)
     assert charrnn.load(run).info.items and run.settings.lines
     assert charrnn.train(resume=True, steps=3).steps == 3
-    Path("text.yaml").write_text("lines: false")
-    run = charrnn.train(LIST, init_from=list_run, config="text.yaml", steps=1, lr=1e-9, quiet=True)
+    run = charrnn.train(LIST, init_from=list_run, split="none", steps=1, lr=1e-9, quiet=True)
     assert not charrnn.load(run).info.items
     assert (
         charrnn.load(run).sample("Oak", temperature=0).index("\n") < 20

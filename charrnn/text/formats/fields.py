@@ -1,10 +1,10 @@
 """Finding a named column among a table's columns or a record's keys."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from charrnn.errors import InputError
-from charrnn.text.decoding import clean
 from charrnn.text.source import Source
 
 Row = list[str]
@@ -41,4 +41,4 @@ def no_such_field(
 
 @lru_cache(maxsize=4096)  # the same keys come in every record
 def folded(name: str) -> str:
-    return clean(name).strip().casefold()
+    return unicodedata.normalize("NFKC", name).strip().casefold()

@@ -24,6 +24,7 @@ _MOST_FAULTS = 100  # past this, a file with more faults than records is not JSO
 _CLOSERS = {"[": "]", "{": "}"}
 _GAP = re.compile(r"[\s,;]*")  # so a comma too many, which people leave, does no harm
 _TWO_LINES = re.compile(r"[^[\n]*\n\{")  # how JSON Lines begins, and an array does not
+_COMMA_AND_END = re.compile(r",?\s*[]}]")
 _COLON = re.compile(r"\s*:\s*")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|[][{},]')
 _DECODER = json.JSONDecoder(
@@ -76,7 +77,10 @@ class JsonStream:
                 yield from self._open((), (), 0)
             except json.JSONDecodeError as error:
                 line_end = self._text.find("\n", self._at) + 1 or len(self._text)
-                if is_first and not has_lines and not _TWO_LINES.match(self._text, self._at):
+                is_document = (
+                    is_first and not has_lines and not _TWO_LINES.match(self._text, self._at)
+                )
+                if is_document or _COMMA_AND_END.match(self._text, error.pos):
                     yield from self._open((), (), 0)
                 else:
                     self._count_fault(error)

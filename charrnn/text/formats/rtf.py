@@ -28,8 +28,9 @@ _REWRITTEN = re.compile(r"\\(\\|(?:line|page|cell|nestcell|row|fldinst|deleted)(
 def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
     if not source.head(100).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{"):
         raise InputError(f"{source.name} is not Rich Text. Give it the ending that it should have.")
+    rtf = _rewritten(read_text(source, encoding))
     try:
-        text = rtf_to_text(_rewritten(source, encoding))
+        text = rtf_to_text(rtf)
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(f"{source.name} is damaged ({error}). Save it again, as text.") from None
     for paragraph in re.finditer(r"([^\n\r]*)[\n\r]|([^\n\r]+)", text):
@@ -37,10 +38,7 @@ def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
         yield whole.replace(_LINE_BREAK, "\n")
 
 
-def _rewritten(source: Source, encoding: str | None) -> str:
-    rtf = read_text(source, encoding or "latin-1").removeprefix("ï»¿")
-    if not encoding:  # bytes that are not escaped are in the file's code page all the same
-        rtf = re.sub("[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", rtf)
+def _rewritten(rtf: str) -> str:
     rtf = re.sub(r"\\deff(\d+)", r"\g<0>\\f\1", rtf, count=1)
     rtf = _REWRITTEN.sub(lambda match: _IN_PLACE_OF[match[1].rstrip()], rtf)
     return f"{{{rtf}}}"  # pandoc writes a group for each paragraph, with none around them

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 
 from charrnn import config, printable
-from charrnn.config import Settings
+from charrnn.config import STARTS, Settings
 from charrnn.errors import ModelFileError
 from charrnn.model.weights import Floats, Weights
 from charrnn.store.atomic import write_atomically
@@ -121,14 +121,15 @@ class Checkpointer:
                 write_model(self._folder.best, weights)
 
     def weights(self) -> Weights:
-        average = self._trainer.ema.network
+        average, settings = self._trainer.ema.network, self._settings
+        private = _PRIVATE - {"init_from"} if settings.init_from in STARTS else _PRIVATE
         return Weights(
             average.architecture,
             self._corpus.vocabulary,
             average.arrays(),
             step=self._position.step,
             longest_item=self._corpus.longest_item,
-            settings=self._settings.model_dump(exclude=_PRIVATE),
+            settings=settings.model_dump(exclude=private),
             table=self._trainer.average(),
             labels=self._corpus.labels,
         )

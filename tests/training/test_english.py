@@ -1,0 +1,128 @@
+"""The bundled model, and `--init-from auto`."""
+
+import random
+import shutil
+import string
+from pathlib import Path
+
+import pytest
+import yaml
+
+import charrnn
+from charrnn import bundled
+from tests.helpers import (
+    PROSE,
+    TINY,
+    cli,
+    random_weights,
+    same_weights,
+    saved,
+    weights_of,
+    wide_text,
+)
+
+STORY = PROSE.read_text("utf-8")
+IN_CYRILLIC = STORY.lower().translate(
+    str.maketrans(string.ascii_lowercase, "абцдефгхийклмнопярстужвьыз")
+)
+DNA = "".join(random.Random(0).choices("ACGT", k=5000))
+
+
+def start_of(text=STORY, **settings):
+    return charrnn.train(text=text, dry_run=True, quiet=True, **settings).init_from
+
+
+def test_it_is_small_writes_at_once_and_knows_what_people_type():
+    assert bundled.ENGLISH.stat().st_size <= 10_000_000
+    Path("english").mkdir()  # a folder of texts does not hide it
+    assert len(cli("sample", "english", "--length", 50).stdout) == 51
+    model = charrnn.load("english")
+    assert set(string.printable[:95] + "\t\n“”‘’—–…é") <= set(model.info.vocab)
+    speech = '"I don\'t know," she said -- and then, "we\'ll see about that in the morning."\n' * 2
+    curly = "“I don’t know,” she said—and then, “we’ll see about that in the morning.”\n" * 2
+    titles = "How to Build a Better House\nWhy the Government Should Not Raise Taxes\n"
+    for text in STORY, speech, curly, titles, titles.lower():
+        assert model.evaluate(text).loss < 1.7
+
+
+def test_english_starts_from_it_and_ends_far_better():
+    summary = cli("train", PROSE, "--out", "tuned").stderr
+    assert "English model; --init-from none" in summary
+    assert yaml.safe_load(Path("tuned/config.yaml").read_text())["init_from"] == "english"
+    assert weights_of("tuned", "best").settings["init_from"] == "english"
+    scratch = charrnn.train(PROSE, init_from="none", quiet=True)
+    tuned = charrnn.load("tuned")
+    assert tuned.info.val_loss < scratch.val_loss - 0.5
+    assert tuned.info.vocab == sorted(set(STORY))
+
+
+def test_it_serves_items():
+    titles = [" ".join(line.split()[:6]).title() for line in STORY.split("\n") if len(line) > 40]
+    run = charrnn.train(items=titles, quiet=True)
+    assert run.settings.init_from == "english"
+    samples = [sample.text for sample in charrnn.load(run).samples(count=40, seed=0)]
+    assert sum(text[0].isupper() and len(text) < 90 for text in samples) > 30
+
+
+@pytest.mark.parametrize("text", [IN_CYRILLIC, DNA, wide_text(300)], ids=["Cyrillic", "DNA", "Han"])
+def test_other_scripts_get_the_very_model_that_they_would_from_scratch(text):
+    auto, none = (
+        charrnn.train(text=text, steps=3, quiet=True, init_from=s) for s in (None, "none")
+    )
+    assert auto.settings.init_from == "none"
+    assert same_weights(weights_of(auto.path), weights_of(none.path))
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [{"cell": "lstm"}, {"hidden_size": 160}, {"ngrams": 0}, {"layers": 2}, {"config": "classic"}],
+    ids=str,
+)
+def test_a_fixed_shape_rules_it_out(flags):
+    assert start_of(**flags) == "none"
+
+
+def test_the_choice_follows_the_budget_and_not_the_seed():
+    assert {start_of(seed=seed, time=1) for seed in range(2)} == {"english"}
+    text = " ".join(random.Random(0).choices(STORY.split(". "), k=40_000))
+    assert start_of(text, val_fraction=0, steps=100_000) == "none"
+    assert start_of(text, val=PROSE, steps=100) == "english"
+
+
+def test_a_config_from_a_dry_run_repeats_the_choice_unless_a_flag_changes_the_shape():
+    Path("mine.yaml").write_text(charrnn.train(PROSE, dry_run=True).to_yaml())
+    starts = [
+        charrnn.train(config="mine.yaml", dry_run=True, **flags).init_from
+        for flags in ({}, {"cell": "lstm"}, {"cell": "gru"})
+    ]
+    assert starts == ["english", "english", "none"]
+    with pytest.raises(charrnn.InputError, match="--init-from none"):
+        charrnn.train(PROSE, init_from="english", cell="gru")
+
+
+def test_a_local_model_wins_only_when_it_is_named():
+    charrnn.train(PROSE, out="english", steps=1, **TINY)
+    assert charrnn.load("english").info.hidden_size == 16
+    assert charrnn.train(PROSE, init_from="english", dry_run=True).hidden_size == 16
+    assert charrnn.train(PROSE, out="english", overwrite=True, steps=1).settings.hidden_size > 16
+
+
+def test_a_run_resumes_exactly_after_the_base_is_replaced(monkeypatch):
+    monkeypatch.setattr(bundled, "ENGLISH", Path(shutil.copy(bundled.ENGLISH, ".")))
+    whole = charrnn.train(PROSE, epochs=2, quiet=True)
+
+    def stop(progress):
+        if progress.step >= 20:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        charrnn.train(PROSE, epochs=2, out="cut", save_every=15, progress=stop, quiet=True)
+    saved(random_weights(), "english.safetensors")
+    charrnn.train(PROSE, out="cut", resume=True, init_from="auto", quiet=True)
+    assert same_weights(weights_of(whole.path), weights_of("cut"))
+
+
+def test_many_passes_do_no_harm():
+    few, many = (charrnn.train(text=STORY[:2500], epochs=n, quiet=True) for n in (3, 24))
+    assert many.settings.lr < few.settings.lr / 4
+    assert many.val_loss < few.val_loss + 0.01
