@@ -6,6 +6,7 @@ import lzma
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -23,12 +24,11 @@ before, started = peak(), time.process_time()
 corpus = load_corpus(parse(json.loads(sys.argv[1])))
 print(time.process_time() - started, (peak() - before) / (corpus.train.chars + corpus.val.chars))
 """
-_FIELD = {"field": "text"}
-_READING = {
-    **dict.fromkeys(["txt", "bz2", "xz", "zip", "fa", "html", "epub", "docx", "rtf"], {}),
-    **dict.fromkeys(["csv", "json", "jsonl", "xlsx"], _FIELD),
-    **dict.fromkeys(["lines", "names"], {"lines": True}),
-}
+_READING = (
+    {kind: {} for kind in ("txt", "bz2", "xz", "zip", "fa", "html", "epub", "docx", "rtf")}
+    | {kind: {"field": "text"} for kind in ("csv", "json", "jsonl", "xlsx")}
+    | {kind: {"lines": True} for kind in ("lines", "names")}
+)
 
 
 def readers(bench: Bench) -> None:
@@ -81,11 +81,8 @@ def _write(file: Path, kind: str, lines: Iterator[str]) -> None:
         "json": ('{"posts": [', '{{"id": 1, "text": "{}"}},', '{"text": "end"}]}'),
         "jsonl": ("", '{{"id": 1, "text": "{}"}}\n'),
     }
-    openers = {
-        "bz2": lambda: bz2.open(file, "wb", 1),
-        "xz": lambda: lzma.open(file, "wb", preset=0),
-    }
-    with openers.get(kind, lambda: file.open("wb"))() as out:
+    openers = {"bz2": partial(bz2.open, compresslevel=1), "xz": partial(lzma.open, preset=0)}
+    with openers.get(kind, open)(file, "wb") as out:
         out.writelines(each(*shapes.get(kind, ("", "{}\n"))))
 
 

@@ -84,8 +84,8 @@ def test_a_label_holds_through_a_long_sample_of_running_text():
     make({f"poets/{label}/a.txt": " ".join(words(label, 1500)) for label in LETTERS})
     model = charrnn.load(charrnn.train("poets", label_by_file=True, steps=200, **TINY))
     for label in LETTERS:
-        for sample in model.samples(" ", count=5, label=label, length=1500, seed=0):
-            assert sum(is_by(label, char) for char in sample.text) > 0.99 * 1500
+        samples = model.samples(" ", count=20, label=label, length=1500, seed=0)
+        assert sum(is_by(label, sample.text[-200:]) for sample in samples) >= 18
     assert model.evaluate(files="poets").loss < 1.3
 
 

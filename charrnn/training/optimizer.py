@@ -1,6 +1,6 @@
 """AdamW. On a CPU, a matrix takes its step in the basis that rotation.py finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -25,6 +25,8 @@ class _Slot:
     square: Tensor
     steps: Tensor
     rotation: Rotation | None
+    gain: float  # its rate, over the run's
+    weight_decay: float
 
     def split(self, count: int) -> list["_Slot"]:
         if count == 1:
@@ -33,7 +35,7 @@ class _Slot:
         parts = zip(*(tensor.tensor_split(count) for tensor in whole), strict=True)
         counters = [self.steps, *(self.steps.clone() for _ in range(count - 1))]
         return [
-            _Slot(weights, gradient, mean, square, steps, self.rotation)
+            replace(self, weights=weights, gradient=gradient, mean=mean, square=square, steps=steps)
             for (weights, gradient, mean, square), steps in zip(parts, counters, strict=True)
         ]
 
@@ -41,7 +43,7 @@ class _Slot:
         if not self.rotation:
             return self
         zeros, gradient = torch.zeros_like(self.weights), self.rotation.forth(self.gradient)
-        return _Slot(zeros, gradient, self.mean, self.square, self.steps, None)
+        return replace(self, weights=zeros, gradient=gradient, rotation=None)
 
     def change_basis(self, change: Tensor) -> None:
         self.mean.copy_(self.mean @ change)
@@ -52,10 +54,14 @@ class AdamW:
     """It reads `gradient`, one vector for all the parameters. Only matrices decay."""
 
     def __init__(
-        self, network: torch.nn.Module, weight_decay: float, shards: int, hardware: Hardware
+        self,
+        network: torch.nn.Module,
+        weight_decay: float,
+        shards: int,
+        hardware: Hardware,
+        label_gain: float = 1.0,
     ) -> None:
         device, self._workers, self._world = hardware
-        self._weight_decay = weight_decay
         parameters = dict(network.named_parameters())
         sizes = [parameter.numel() for parameter in parameters.values()]
         self.gradient = torch.zeros(sum(sizes), device=device.place)
@@ -72,6 +78,8 @@ class AdamW:
                 square=torch.zeros_like(weights),
                 steps=weights.new_zeros(()),
                 rotation=Rotation(weights.shape[1], device.dtype) if rotates else None,
+                gain=label_gain if name == "labels.weight" else 1.0,
+                weight_decay=weight_decay if weights.ndim == 2 else 0.0,
             )
         # Rows are updated independently, so each thread can take a block of every parameter.
         self._block_count = max(1, min(shards // self._world.size, sum(sizes) // _SMALLEST_BLOCK))
@@ -89,13 +97,13 @@ class AdamW:
     def _update(self, block: list[_Slot], lr: float, found_inf: Tensor | None) -> None:
         # In a rotated basis, Adam moves a matrix of zeros, and that move is then rotated back.
         moving = [slot.in_its_basis() for slot in block]
-        _adamw([s for s in moving if s.weights.ndim == 2], lr, self._weight_decay, found_inf)
-        _adamw([s for s in moving if s.weights.ndim == 1], lr, 0.0, found_inf)
+        for gain, decay in {(slot.gain, slot.weight_decay) for slot in block}:
+            alike = [slot for slot in moving if (slot.gain, slot.weight_decay) == (gain, decay)]
+            _adamw(alike, gain * lr, decay, found_inf)
         for slot, moved in zip(block, moving, strict=True):
             if slot.rotation:
-                slot.weights.mul_(1 - lr * self._weight_decay).add_(
-                    slot.rotation.back(moved.weights)
-                )
+                slot.weights.mul_(1 - slot.gain * lr * slot.weight_decay)
+                slot.weights.add_(slot.rotation.back(moved.weights))
 
     def _adapt_rotations(self, step: int) -> None:
         rotated = [(slot.rotation, slot) for slot in self._slots.values() if slot.rotation]

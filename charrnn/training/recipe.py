@@ -62,6 +62,13 @@ class Recipe:
     seed: int
     shards: int
 
+    @property
+    def label_gain(self) -> float:
+        """How much faster the labels' rows learn. Left slow, they would lose to the context, which
+        soon tells the style too. Where labels are many, each is rare, and would be memorised."""
+        rate = 0.25 / math.sqrt(self.architecture.label_count or 1)
+        return min(rate / self.lr, 100)
+
     @staticmethod
     def of(settings: Settings, corpus: Corpus, device: Device) -> "Recipe":
         """From settings that `resolve` has completed."""
@@ -139,7 +146,8 @@ class _Rule:
             return given.steps * self.step_chars(self.choices(units, given.steps * 2048))
         least, most = self._speeds.default_chars
         if self._tuning and self._tuning.is_head_start:  # then the first pass does nearly all
-            passes = min(max(round(least / 12 / data), 2), round(self._tuning.useful_passes))
+            fewest = 4 if self._corpus.labels else 2  # styles take longer to tell apart
+            passes = min(max(round(least / 12 / data), fewest), round(self._tuning.useful_passes))
             return min(data * (passes if data < least / 6 else 1), most / 3)
         epochs = _DEFAULT_EPOCHS if self._ngrams else _USEFUL_EPOCHS
         return min(epochs * data, float(np.clip(2 * data, least, most)))
@@ -174,7 +182,7 @@ class _Rule:
 
     def choices(self, units: int, chars: float) -> dict[str, Any]:
         """The settings for a model of this size that will read this much. The user's stand."""
-        given, planned = self._given, max(chars, self._least_chars)
+        given, tuning, planned = self._given, self._tuning, max(chars, self._least_chars)
         rows, window = self._shape(self._affordable_step(planned), units)
         rows = given.batch_size or rows
         step_chars = self._step_chars(rows, window)
@@ -183,10 +191,8 @@ class _Rule:
         lr *= min(max(600 * step_chars / planned, 1), 2) ** 0.6  # few steps must be long ones
         # In a short text each n-gram comes seldom, and must be learnt at once.
         ngram_lr = 0.08 * (1e6 / np.clip(self._data_chars, 2e4, 1e7)) ** 0.17
-        ngram_lr = min(
-            ngram_lr * (0.4 if self._many_rare else 1),
-            40 * (lr if self._tuning else given.lr or lr),
-        )
+        ngram_lr *= (0.4 if self._many_rare else 1) * (tuning.rate_share if tuning else 1)
+        ngram_lr = min(ngram_lr, 40 * (given.lr or lr))
 
         # Text that is read once cannot be memorised. Each doubling of passes needs more restraint,
         # and the more so the more parameters there are for each character.
@@ -198,9 +204,8 @@ class _Rule:
         weight_decay = 0.035 + 0.028 * repeats * crowding**0.3 * few_steps
         weight_decay += 0.1 if self._many_rare else 0  # rare characters' weights are mostly noise
 
-        if tuning := self._tuning:
+        if tuning:
             lr *= tuning.rate_share * min(tuning.useful_passes * self._data_chars / chars, 1)
-            ngram_lr *= tuning.rate_share
             dropout *= max(tuning.rate_share, 0.5)
 
         chosen: dict[str, Any] = {

@@ -75,7 +75,9 @@ class Trainer:
             self.world.broadcast(parameter.detach())
         self.lanes = Lanes(corpus, recipe, self.network, self.device, self.world)
         self.batches = self.lanes.batches
-        self.optimizer = AdamW(self.network, recipe.weight_decay, recipe.shards, hardware)
+        self.optimizer = AdamW(
+            self.network, recipe.weight_decay, recipe.shards, hardware, recipe.label_gain
+        )
         average = Network(weights).to(self.device.place)
         self.ema = EMA(self.network, average, self.batches.steps_per_epoch)
         self.table, self._table_rate = None, recipe.ngram_lr

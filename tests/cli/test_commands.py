@@ -143,7 +143,8 @@ def test_sample_prints_what_the_api_gives(prose_run, list_run):
     items = list(charrnn.load(list_run).samples(seed=3))
     assert cli("sample", list_run, "--seed", 3).stdout.splitlines() == [i.text for i in items]
     printed = cli("sample", list_run, "--seed", 3, "--json").stdout.splitlines()
-    assert list(map(json.loads, printed)) == list(map(vars, items)) and len(items) == 10
+    expected = [{"text": item.text, "new": item.new} for item in items]
+    assert list(map(json.loads, printed)) == expected and len(items) == 10
     assert "  (new)" in on_a_terminal("sample", list_run, "--seed", 3)
 
 

@@ -3,17 +3,25 @@
 import random
 import shutil
 import string
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
 import charrnn
 from charrnn import bundled
+from charrnn.config import parse
+from charrnn.store.model_file import read_model
+from charrnn.text.tape import Sequences
+from charrnn.training.hardware.device import choose_device
+from charrnn.training.recipe import suits_budget
 from tests.helpers import (
     PROSE,
     TINY,
     cli,
+    corpus_of,
     random_weights,
     same_weights,
     saved,
@@ -84,9 +92,13 @@ def test_a_fixed_shape_rules_it_out(flags):
 
 def test_the_choice_follows_the_budget_and_not_the_seed():
     assert {start_of(seed=seed, time=1) for seed in range(2)} == {"english"}
-    text = " ".join(random.Random(0).choices(STORY.split(". "), k=40_000))
-    assert start_of(text, val_fraction=0, steps=100_000) == "none"
-    assert start_of(text, val=PROSE, steps=100) == "english"
+    corpus = corpus_of(PROSE)
+    corpus = replace(corpus, train=Sequences.of_text(np.resize(corpus.train.ids, 10_000_000)))
+    size, cpu = read_model(bundled.ENGLISH)[0].architecture, choose_device(parse({"device": "cpu"}))
+    budgets = {"time": "2m"}, {"steps": 1000}, {"time": "8h"}, {"epochs": 30}, {"time": 0.001}
+    assert [suits_budget(size, parse(each), corpus, cpu) for each in budgets] == [True] * 2 + [
+        False
+    ] * 3
 
 
 def test_a_config_from_a_dry_run_repeats_the_choice_unless_a_flag_changes_the_shape():

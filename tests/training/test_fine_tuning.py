@@ -5,10 +5,10 @@ from tests.helpers import LIST, PROSE, cli
 
 
 def test_fine_tuning_keeps_what_was_learnt_but_only_the_characters_of_the_text(prose_run):
-    base, text = charrnn.load(prose_run), "!Ж" + PROSE.read_text().replace("z", "")
+    base, text = charrnn.load(prose_run), "!Ж" + PROSE.read_text().replace("x", "")
     run = charrnn.train(text=text, init_from=prose_run, steps=1, lr=1e-9, quiet=True)
     tuned = charrnn.load(run)
-    assert tuned.info.vocab == sorted(set(text)) and "z" in base.info.vocab
+    assert tuned.info.vocab == sorted(set(text)) and "x" in base.info.vocab
     probe = "the keeper was sent"
     assert tuned.evaluate(probe).loss == pytest.approx(base.evaluate(probe).loss, abs=0.02)
     starts = {"init_from": prose_run}, {"hidden_size": 32}
