@@ -25,7 +25,11 @@ corpus = load_corpus(parse(json.loads(sys.argv[1])))
 print(time.process_time() - started, (peak() - before) / (corpus.train.chars + corpus.val.chars))
 """
 _READING = (
-    {kind: {} for kind in ("txt", "bz2", "xz", "zip", "fa", "html", "epub", "docx", "rtf")}
+    {"txt": {}}  # the other running texts skip the search for copies, which is the same for all
+    | {
+        kind: {"val_fraction": 0}
+        for kind in ("bz2", "xz", "zip", "fa", "html", "epub", "docx", "rtf")
+    }
     | {kind: {"field": "text"} for kind in ("csv", "json", "jsonl", "xlsx")}
     | {kind: {"lines": True} for kind in ("lines", "names")}
 )

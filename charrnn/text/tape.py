@@ -16,7 +16,7 @@ from charrnn.text.labels import Marks
 from charrnn.text.vocabulary import END, Ids, Vocabulary, code_points
 
 BLOCK = 2**20  # work on long arrays goes in blocks, so that temporaries stay small
-_GROUP = 20_000  # and so does work on items
+_GROUP, _GROUP_CHARS = 20_000, 400_000  # and so does work on items
 
 Label = TypeVar("Label")
 
@@ -163,7 +163,7 @@ def in_groups(items: Iterable[tuple[str, Label]]) -> Iterator[list[tuple[str, La
     group, length = [], 0
     for item in items:
         group.append(item)
-        if (length := length + len(item[0]) + BLOCK // _GROUP) > BLOCK:
+        if (length := length + len(item[0]) + _GROUP_CHARS // _GROUP) > _GROUP_CHARS:
             yield group
             group, length = [], 0
     if group:
