@@ -75,7 +75,9 @@ def test_eval_takes_labels_from_a_column_or_by_name(run):
     assert right < model.evaluate(files="new.csv", label="Keats").loss - 0.1
     keats = words("Keats", 50, seed=1)
     losses = [model.evaluate(items=keats, label=name).loss for name in ("Keats", None, "李白")]
-    assert losses[0] < losses[1] < losses[2]
+    assert losses[0] < losses[1] < min(losses[2], losses[0] + 0.2)
+    with pytest.raises(charrnn.InputError, match=r"(?s)no column 'Keets'.*nearest: Keats"):
+        model.evaluate(files="new.csv", label="Keets")
     make({"plain.txt": "\n".join(keats)})
     assert "scored with none" in cli("eval", run, "plain.txt").stderr
 
@@ -103,14 +105,14 @@ def test_each_character_keeps_its_label_through_the_split(held_out):
 
 def test_a_labelled_run_resumes_exactly_and_notices_other_labels():
     make({"a.csv": table()})
-    whole = train("a.csv", steps=40, out="whole")
+    whole = train("a.csv", steps=40, shards=4, hidden_size=160, out="whole")
 
     def stop(progress):
         if progress.step == 30:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train("a.csv", steps=40, out="cut", save_every=10, progress=stop)
+        train("a.csv", steps=40, shards=4, hidden_size=160, out="cut", save_every=10, progress=stop)
     charrnn.train(out="cut", resume=True, quiet=True)
     assert same_weights(weights_of(whole.path), weights_of("cut"))
     make({"a.csv": table().replace("Keats", "李白", 1)})

@@ -15,9 +15,9 @@ from charrnn.model.weights import Weights
 from charrnn.options import plain
 from charrnn.store.run_folder import PathLike
 from charrnn.text.decoding import clean, tidy_item
-from charrnn.text.formats.fields import has
+from charrnn.text.formats.fields import NoSuchField, has
 from charrnn.text.kinds import TABLES
-from charrnn.text.labels import NO_LABEL, label_id
+from charrnn.text.labels import NO_LABEL, label_id, nearest
 from charrnn.text.reader import READING, Reader
 from charrnn.text.records import Labelled
 from charrnn.text.source import Source
@@ -80,36 +80,48 @@ class Evaluation:
         with piped_source(self._settings.data) as piped:
             reader = Reader(self._settings, piped)
             sources = reader.find(self._settings.data)
-            reader.settings = self._like_the_training(self._settings, sources)
-            yield reader, sources
+            self._fixed_label = self._named_label(sources)
+            reader.settings = self._like_the_training(sources)
+            try:
+                yield reader, sources
+            except NoSuchField as error:
+                if not (label := reader.settings.label):
+                    raise
+                advice = nearest(self._weights.labels, label)
+                raise InputError(
+                    f"{error}\n--label may also name one label for all. {advice}"
+                ) from None
         for note in reader.skipped.notes():
             _log.info(note)
         if self._unlabelled:
             _log.info("Text with no label that the model knows was scored with none. See --label.")
 
-    def _like_the_training(self, given: Settings, sources: list[Source]) -> Settings:
-        """What is left unsaid of reading these files is as it was for the model's own data."""
-        trained, labels = self._weights.settings, self._weights.labels
-        is_table = given.field or given.delimiter or any(s.format in TABLES for s in sources)
-        if not labels and (given.label or given.label_by_file):
-            raise InputError("This model has no labels, so it cannot score by them.")
-        inherited: dict[str, Any] = {}
-        if not given.splitting:
-            if is_table and not given.field:
-                inherited = {"field": trained.get("field")}
-            if inherited.get("field"):
-                inherited["lines"] = trained.get("lines")
-            if not is_table or trained.get("field") or trained.get("split") == "none":
-                inherited["split"] = trained.get("split")
-        if not given.label and not given.label_by_file:
-            has_columns = given.field or inherited.get("field")
-            inherited["label"] = trained.get("label") if has_columns else None
-            inherited["label_by_file"] = trained.get("label_by_file")
+    def _is_table(self, sources: list[Source]) -> bool:
+        given = self._settings
+        return bool(given.field or given.delimiter) or any(s.format in TABLES for s in sources)
 
-        names_a_label = has(labels, given.label or "") and given.label != trained.get("label")
-        if given.label and (names_a_label or not is_table):  # and not a column
-            self._fixed_label, inherited["label"] = label_id(labels, given.label), None
-        return given.updated(inherited)
+    def _named_label(self, sources: list[Source]) -> int | None:
+        """The label for all of the text, if `label` names one and not a column."""
+        name, labels = self._settings.label, self._weights.labels
+        if not labels and (name or self._settings.label_by_file):
+            raise InputError("This model has no labels, so it cannot score by them.")
+        if not name or (name == self._weights.settings.get("label") and self._is_table(sources)):
+            return None
+        return label_id(labels, name) if has(labels, name) or not self._is_table(sources) else None
+
+    def _like_the_training(self, sources: list[Source]) -> Settings:
+        """What is left unsaid of reading these files is as it was for the model's own data."""
+        given, trained, is_table = self._settings, self._weights.settings, self._is_table(sources)
+        names: list[str] = []
+        if not given.splitting:
+            if is_table and not given.field and trained.get("field"):
+                names += "field", "lines"
+            if not is_table or trained.get("field") or trained.get("split") == "none":
+                names.append("split")
+        if not given.label and not given.label_by_file:
+            names += ["label_by_file"] + ["label"] * bool(given.field or "field" in names)
+        settings = given.updated({name: trained.get(name) for name in names})
+        return settings if self._fixed_label is None else settings.updated({"label": None})
 
     def _label_id(self, name: str) -> int | None:
         if self._fixed_label is not None or not self._label_ids:

@@ -70,10 +70,11 @@ def train(
 
 
 def _laid_over(config: Settings, flags: dict[str, Any]) -> Settings:
-    """A flag beats the config. One that changes the model's shape also rules out its base."""
-    reshapes = any(flags[name] != getattr(config, name) for name in flags.keys() & SHAPE)
-    if reshapes and config.init_from == ENGLISH:
-        flags = {"init_from": NONE} | flags
+    """A flag beats the config. One that changes its model's shape rules out the English base."""
+    saved = config.given()
+    reshapes = any(flags[name] != saved[name] for name in flags.keys() & saved.keys() & set(SHAPE))
+    if reshapes and config.init_from == ENGLISH:  # whose rates are too low for any other start
+        flags = {"init_from": NONE, "lr": None, "ngram_lr": None} | flags
     return config.updated(flags)
 
 

@@ -51,17 +51,16 @@ class LabelDrawer:
 
     def __init__(self, labels: Labels, wanted: str | None, seed: int | None) -> None:
         self._names = list(labels)
-        self._fixed = label_id(labels, wanted) if wanted else None if labels else NO_LABEL
-        self._counts = np.array(list(labels.values()), float)
-        self._rng = np.random.default_rng(None if seed is None else [seed, 1]) if labels else None
+        self._fixed = label_id(labels, wanted) if wanted else NO_LABEL
+        self._draws = bool(labels) and not wanted
+        counts = np.array(list(labels.values()), float)
+        self._shares = counts / max(counts.sum(), 1)
+        self._rng = np.random.default_rng(None if seed is None else [seed, 1])
 
     def draw(self, count: int) -> list[int]:
-        if self._fixed is not None:
+        if not self._draws:
             return [self._fixed] * count
-        assert self._rng
-        return self._rng.choice(
-            len(self._names), count, p=self._counts / self._counts.sum()
-        ).tolist()
+        return self._rng.choice(len(self._names), count, p=self._shares).tolist()
 
     def name(self, id: int) -> str | None:
         return self._names[id] if id != NO_LABEL else None

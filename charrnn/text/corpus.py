@@ -56,7 +56,7 @@ def load_corpus(
     name = files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
     if base_has_items and not settings.splitting and not reader.holds_items(files):
         reader.settings = settings = settings.updated({"lines": True})
-        notes.append("Each line is an item, since the --init-from model writes items.")
+        notes.append("Each line is an item, as in the --init-from model. --split none says not.")
     items = saved.items if saved else reader.holds_items(files)
 
     recorder = Recorder(reader, items)

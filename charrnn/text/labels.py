@@ -35,14 +35,19 @@ def label_id(labels: Labels, name: str) -> int:
     """Spelled exactly or, failing that, in any letter case."""
     if not labels:
         raise InputError("This model has no labels. Train one with --label or --label-by-file.")
-    if name in labels:
-        return list(labels).index(name)
-    name, known = clean(name).strip(), commonest_first(labels)
-    by_case = {each.casefold(): each for each in reversed(known)}
-    if found := name if name in labels else by_case.get(name.casefold()):
-        return list(labels).index(found)
-    close = difflib.get_close_matches(name.casefold(), by_case, 5, 0.5)
-    nearest = [by_case[each] for each in close]
-    nearest = nearest or [each for each in known if name.casefold() in each.casefold()][:5]
-    kind = "nearest" if nearest else "commonest"
-    raise InputError(f"There is no label {name!r}. The {kind}: {', '.join(nearest or known[:8])}")
+    found = name if name in labels else _by_case(labels).get(clean(name).strip().casefold())
+    if found is None:
+        raise InputError(f"There is no label {name!r}. {nearest(labels, name)}")
+    return list(labels).index(found)
+
+
+def nearest(labels: Labels, name: str) -> str:
+    by_case, name = _by_case(labels), clean(name).strip().casefold()
+    close = difflib.get_close_matches(name, by_case, 5, 0.5)
+    if close := close or [each for each in by_case if name in each][:5]:
+        return f"The nearest: {', '.join(by_case[each] for each in close)}"
+    return f"The commonest: {', '.join(commonest_first(labels)[:8])}"
+
+
+def _by_case(labels: Labels) -> dict[str, str]:
+    return {name.casefold(): name for name in reversed(commonest_first(labels))}

@@ -17,7 +17,7 @@ from charrnn import limits
 from charrnn.errors import CharRNNError, InputError
 
 STDIN = "-"
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**18
 READ_ERRORS = OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, NotImplementedError
 
 Format = Literal["text", "csv", "json", "xlsx", "fasta", "docx", "epub", "html", "rtf"]
@@ -99,7 +99,7 @@ class Source:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {self.name}: {cause}.") from None
 
-    def head(self, size: int = CHUNK_BYTES) -> bytes:
+    def head(self, size: int = 2**20) -> bytes:
         return next(self.chunks(size), b"")
 
 

@@ -15,7 +15,7 @@ from charrnn.errors import InputError
 from charrnn.text.labels import Marks
 from charrnn.text.vocabulary import END, Ids, Vocabulary, code_points
 
-BLOCK = 2**20  # work on long arrays goes in blocks, so that temporaries stay small
+BLOCK = 2**18  # work on long arrays goes in blocks, so that temporaries stay small
 _GROUP, _GROUP_CHARS = 20_000, 400_000  # and so does work on items
 
 Label = TypeVar("Label")

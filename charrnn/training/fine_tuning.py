@@ -47,8 +47,19 @@ class FineTuning:
 
     @property
     def useful_passes(self) -> float:
-        """After these it would memorise. A longer run goes the same way in smaller steps."""
+        """After these it would memorise."""
         return 3 * max(self.misfit, 1) ** 3
+
+    def slowing(self, passes: float) -> float:
+        """A longer run goes the same way in smaller steps. A far longer one keeps its best."""
+        return min(max(self.useful_passes / passes, 0.25), 1)
+
+    def default_chars(self, data: int, has_labels: bool, few_seconds: int) -> float:
+        """The first pass does nearly all. `few_seconds` is in characters, on the usual machine."""
+        passes = min(max(round(few_seconds / data), 2), round(self.useful_passes))
+        passes = max(passes, 4) if has_labels else passes  # styles take longer to tell apart
+        repeated = min(passes * data, 4 * few_seconds)
+        return min(max(data, repeated), 16 * few_seconds)
 
 
 def _loss_from_scratch(corpus: Corpus) -> float:

@@ -10,11 +10,14 @@ from torch import Tensor
 from charrnn.model.torch_network import Network
 from charrnn.text.batches import IGNORE, Batch, Batches, ItemBatches, TextBatches
 from charrnn.text.corpus import Corpus
+from charrnn.text.labels import NO_LABEL
 from charrnn.training.dropout import Dropout
 from charrnn.training.hardware.device import Device
 from charrnn.training.hardware.distributed import World
 from charrnn.training.recipe import Recipe
 from charrnn.training.sampled_softmax import Candidates, CandidateSampler
+
+_UNLABELLED_ROWS = slice(7, None, 32)
 
 
 class Shard(NamedTuple):
@@ -54,6 +57,8 @@ class Lanes:
             self.hashes, history[:] = self._table.hashes(inputs, history)
         batch, candidates = self._sampler.narrow(batch, step)
         self._rows = len(inputs)
+        if batch.labels is not None:  # a few rows go without, so that "no label" is learnt too
+            batch.labels[_UNLABELLED_ROWS] = NO_LABEL
         masks = self._dropout.masks(step, self._rows)
         self._reading = self._world.my_shards(self._rows, self._count)
         if not self._reading:  # no row is left for this process, but it owes a gradient of zero

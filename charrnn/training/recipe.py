@@ -38,6 +38,7 @@ _MOST_GRADIENT_NUMBERS = 500_000_000  # each shard has a whole gradient of its o
 class _Speeds(NamedTuple):
     sizes: tuple[int, ...]
     default_chars: tuple[int, int]  # with no budget: two passes, but between these
+    tuning_chars: int  # what the English model reads in a few seconds
     probe_units: int  # the model that is timed
     usual_speed: float  # its characters a second, roughly
     slowing: float  # speed falls as this power of the work in a step
@@ -45,8 +46,8 @@ class _Speeds(NamedTuple):
 
 _CPU_SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
 _GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
-_CPU = _Speeds(_CPU_SIZES, (3_000_000, 12_000_000), 64, usual_speed=2e5, slowing=0.9)
-_GPU = _Speeds(_GPU_SIZES, (10_000_000, 30_000_000), 256, usual_speed=3e6, slowing=0.6)
+_CPU = _Speeds(_CPU_SIZES, (3_000_000, 12_000_000), 250_000, 64, usual_speed=2e5, slowing=0.9)
+_GPU = _Speeds(_GPU_SIZES, (10_000_000, 30_000_000), 1_000_000, 256, usual_speed=3e6, slowing=0.6)
 
 
 @dataclass(frozen=True)
@@ -144,13 +145,11 @@ class _Rule:
             return given.epochs * data
         if given.steps:
             return given.steps * self.step_chars(self.choices(units, given.steps * 2048))
-        least, most = self._speeds.default_chars
-        if self._tuning and self._tuning.is_head_start:  # then the first pass does nearly all
-            fewest = 4 if self._corpus.labels else 2  # styles take longer to tell apart
-            passes = min(max(round(least / 12 / data), fewest), round(self._tuning.useful_passes))
-            return min(data * (passes if data < least / 6 else 1), most / 3)
+        if self._tuning and self._tuning.is_head_start:
+            few_seconds = self._speeds.tuning_chars
+            return self._tuning.default_chars(data, bool(self._corpus.labels), few_seconds)
         epochs = _DEFAULT_EPOCHS if self._ngrams else _USEFUL_EPOCHS
-        return min(epochs * data, float(np.clip(2 * data, least, most)))
+        return min(epochs * data, float(np.clip(2 * data, *self._speeds.default_chars)))
 
     def chars_in_time(self, seconds: float, measure: Measure) -> Callable[[int], float]:
         """Time one model, and reckon the others' speed from their work."""
@@ -168,7 +167,7 @@ class _Rule:
         return lambda units: chars * (self._work(probe) / self._work(units)) ** slowing
 
     def best_size(self, chars_read_at: Callable[[int], float]) -> int:
-        def misfit(units: int) -> float:
+        def mismatch(units: int) -> float:
             chars, data = max(chars_read_at(units), self._least_chars), self._data_chars
             # Parameters in step with what is read; but a tiny model is hardly quicker than a small
             # one, and more than the data can fill would only memorise it.
@@ -178,7 +177,7 @@ class _Rule:
                 wanted = min(max(chars / 5.5, 240 * chars**0.5), 1.5 * data + 100_000)
             return abs(math.log(self._recurrent_parameters(units) / wanted))
 
-        return min(self._speeds.sizes, key=misfit)
+        return min(self._speeds.sizes, key=mismatch)
 
     def choices(self, units: int, chars: float) -> dict[str, Any]:
         """The settings for a model of this size that will read this much. The user's stand."""
@@ -205,7 +204,7 @@ class _Rule:
         weight_decay += 0.1 if self._many_rare else 0  # rare characters' weights are mostly noise
 
         if tuning:
-            lr *= tuning.rate_share * min(tuning.useful_passes * self._data_chars / chars, 1)
+            lr *= tuning.rate_share * tuning.slowing(chars / self._data_chars)
             dropout *= max(tuning.rate_share, 0.5)
 
         chosen: dict[str, Any] = {

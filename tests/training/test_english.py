@@ -108,6 +108,8 @@ def test_a_config_from_a_dry_run_repeats_the_choice_unless_a_flag_changes_the_sh
         for flags in ({}, {"cell": "lstm"}, {"cell": "gru"})
     ]
     assert starts == ["english", "english", "none"]
+    rates = [charrnn.train(config="mine.yaml", dry_run=True, cell=c).lr for c in ("lstm", "gru")]
+    assert rates[1] > 3 * rates[0]
     with pytest.raises(charrnn.InputError, match="--init-from none"):
         charrnn.train(PROSE, init_from="english", cell="gru")
 
@@ -136,5 +138,5 @@ def test_a_run_resumes_exactly_after_the_base_is_replaced(monkeypatch):
 
 def test_many_passes_do_no_harm():
     few, many = (charrnn.train(text=STORY[:2500], epochs=n, quiet=True) for n in (3, 24))
-    assert many.settings.lr < few.settings.lr / 4
+    assert many.settings.lr < few.settings.lr / 3
     assert many.val_loss < few.val_loss + 0.01

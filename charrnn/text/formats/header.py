@@ -47,6 +47,7 @@ def choose_header(tables: dict[str, Rows], names: Sequence[str], source: Source)
         return header
     columns = ", ".join(islice((cell.strip()[:40] for cell in header.cells if cell.strip()), 40))
     advice = "\nIf the table has no header, give a column's number, as in --field 1."
+    advice *= missing[:1] == list(names[:1])
     for line, row in rows[:5]:
         if line > header.line and missing and has(row, missing[0]):
             advice = f"\nIf line {line} is the header, put an empty line above it."

@@ -1,12 +1,13 @@
 """The paragraphs of a Rich Text file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from striprtf.striprtf import rtf_to_text
 
 from charrnn.errors import InputError
-from charrnn.text.decoding import read_text, without_half_characters
+from charrnn.text.decoding import read_chunks, without_half_characters
 from charrnn.text.source import Source
 
 _LINE_BREAK = "\u2028"
@@ -22,23 +23,29 @@ _IN_PLACE_OF = {
     "fldinst": "\\*",
     "deleted": "\\*",
 }
+_DEFAULT_FONT = re.compile(r"\\deff(\d+)")  # whose code page holds until a font is chosen
 _REWRITTEN = re.compile(r"\\(\\|(?:line|page|cell|nestcell|row|fldinst|deleted)(?![a-z\d]) ?)")
 
 
 def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
     if not source.head(100).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{"):
         raise InputError(f"{source.name} is not Rich Text. Give it the ending that it should have.")
-    rtf = _rewritten(read_text(source, encoding))
+    rtf = "".join(_rewritten(read_chunks(source, encoding)))
     try:
         text = rtf_to_text(rtf)
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(f"{source.name} is damaged ({error}). Save it again, as text.") from None
+    del rtf
     for paragraph in re.finditer(r"([^\n\r]*)[\n\r]|([^\n\r]+)", text):
         whole = without_half_characters(paragraph[1] or paragraph[2] or "")
         yield whole.replace(_LINE_BREAK, "\n")
 
 
-def _rewritten(rtf: str) -> str:
-    rtf = re.sub(r"\\deff(\d+)", r"\g<0>\\f\1", rtf, count=1)
-    rtf = _REWRITTEN.sub(lambda match: _IN_PLACE_OF[match[1].rstrip()], rtf)
-    return f"{{{rtf}}}"  # pandoc writes a group for each paragraph, with none around them
+def _rewritten(chunks: Iterable[str]) -> Iterator[str]:
+    yield "{"  # pandoc writes a group for each paragraph, with none around them
+    held = ""
+    for chunk in chain(chunks, ["}"]):
+        held += chunk
+        cut = 1 + max(held.rfind("}"), held.rfind("\n"))  # never within a control word
+        whole, held = _DEFAULT_FONT.sub(r"\g<0>\\f\1", held[:cut]), held[cut:]
+        yield _REWRITTEN.sub(lambda match: _IN_PLACE_OF[match[1].rstrip()], whole)
