@@ -41,9 +41,14 @@ class FineTuning:
         return self.misfit < 1.35
 
     @property
-    def rate_share(self) -> float:
-        """Of the rates from scratch, which would wipe out what a close base knows."""
+    def table_share(self) -> float:
+        """Of the table's rate from scratch, which would wipe out what a close base knows."""
         return min(max(0.3 * self.misfit**2, 0.05), 1)
+
+    @property
+    def rate_share(self) -> float:
+        """Any lower, and the loss is hardly better, but samples keep to the base's own names."""
+        return max(self.table_share, 0.28)
 
     @property
     def useful_passes(self) -> float:

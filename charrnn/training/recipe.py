@@ -190,7 +190,7 @@ class _Rule:
         lr *= min(max(600 * step_chars / planned, 1), 2) ** 0.6  # few steps must be long ones
         # In a short text each n-gram comes seldom, and must be learnt at once.
         ngram_lr = 0.08 * (1e6 / np.clip(self._data_chars, 2e4, 1e7)) ** 0.17
-        ngram_lr *= (0.4 if self._many_rare else 1) * (tuning.rate_share if tuning else 1)
+        ngram_lr *= (0.4 if self._many_rare else 1) * (tuning.table_share if tuning else 1)
         ngram_lr = min(ngram_lr, 40 * (given.lr or lr))
 
         # Text that is read once cannot be memorised. Each doubling of passes needs more restraint,

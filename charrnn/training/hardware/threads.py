@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 Task = TypeVar("Task")
@@ -52,6 +53,7 @@ def start_workers(count: int) -> Iterator[Workers]:
         _set_up_thread()
         with (
             torch.enable_grad(),
+            threadpool_limits(1, "blas"),  # NumPy's threads spin for seconds if a core is busy
             ThreadPoolExecutor(max(count - 1, 1), "charrnn", _set_up_thread) as pool,
         ):
             yield Workers(pool if count > 1 else None)
