@@ -67,7 +67,8 @@ def is_from_twitter(source: Source) -> bool:
 
 
 def is_about_the_rest(source: Source) -> bool:
-    return source.in_folder and source.path.name.lower().startswith(("readme", "licen", "copying"))
+    is_so_named = source.path.name.lower().startswith(("readme", "licen", "copying"))
+    return is_so_named and source.in_folder and source.format not in TABLES
 
 
 def is_source_code(files: Collection[Source]) -> bool:
