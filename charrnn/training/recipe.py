@@ -46,7 +46,7 @@ class _Speeds(NamedTuple):
 
 _CPU_SIZES = 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024
 _GPU_SIZES = 128, 256, 384, 512, 768, 1024  # cuDNN's fastest kernels take multiples of 128
-_CPU = _Speeds(_CPU_SIZES, (3_000_000, 12_000_000), 250_000, 64, usual_speed=2e5, slowing=0.9)
+_CPU = _Speeds(_CPU_SIZES, (3_000_000, 12_000_000), 200_000, 64, usual_speed=2e5, slowing=0.9)
 _GPU = _Speeds(_GPU_SIZES, (10_000_000, 30_000_000), 1_000_000, 256, usual_speed=3e6, slowing=0.6)
 
 
@@ -130,7 +130,8 @@ class _Rule:
         self._given, self._corpus, self._device, self._tuning = given, corpus, device, tuning
         self._speeds = _GPU if device.is_cuda else _CPU
         self._data_chars = corpus.train.chars
-        self._least_chars = 0 if given.time else _LEAST_PLANNED_CHARS
+        # A base has read plenty already, and needs no short, bold steps.
+        self._least_chars = 0 if given.time and not tuning else _LEAST_PLANNED_CHARS
         self._many_rare = len(corpus.vocabulary) > 500  # as in Chinese
         self._ngrams = self._longest_ngram() if given.ngrams is None else given.ngrams
         # Where the table does the spelling, a smaller LSTM that reads more does better.
