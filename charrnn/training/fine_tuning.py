@@ -57,7 +57,7 @@ class FineTuning:
 
     def slowing(self, passes: float) -> float:
         """A longer run goes the same way in smaller steps. A far longer one keeps its best."""
-        return min(max(self.useful_passes / passes, 0.25), 1)
+        return min(max(self.useful_passes / passes, 1 / 8), 1)
 
     def default_chars(self, data: int, has_labels: bool, few_seconds: int) -> float:
         """The first pass does nearly all. `few_seconds` is in characters, on the usual machine."""
