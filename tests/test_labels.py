@@ -63,6 +63,9 @@ def test_a_mistyped_label_gets_the_nearest_names(run, list_run):
     assert "The nearest: Keats" in cli("sample", run, "--label", "Keets", status=2).stderr
     with pytest.raises(charrnn.InputError, match="The commonest: Keats, 李白"):
         charrnn.load(run).sample(label="zz")
+    poets = {"": 0, **{f"李{name}": 1 for name in "頎邕適賀觀"}, "李白": 9}
+    with pytest.raises(charrnn.InputError, match="The nearest: 李白, "):
+        charrnn.load(saved(random_weights(labels=poets))).sample(label="李自")
     with pytest.raises(charrnn.InputError, match="has no labels"):
         charrnn.load(list_run).sample(label="Keats")
 

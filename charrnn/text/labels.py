@@ -43,10 +43,16 @@ def label_id(labels: Labels, name: str) -> int:
 
 def nearest(labels: Labels, name: str) -> str:
     by_case, name = _by_case(labels), clean(name).strip().casefold()
-    close = difflib.get_close_matches(name, by_case, 5, 0.5)
-    if close := close or [each for each in by_case if name in each][:5]:
-        return f"The nearest: {', '.join(by_case[each] for each in close)}"
+    close = difflib.get_close_matches(name, by_case, len(labels), 0.5)
+    # Of equally near ones, as short Chinese names often are, the commonest come first.
+    close.sort(key=lambda each: (-_likeness(each, name), -labels[by_case[each]]))
+    if close := close or [each for each in by_case if name in each]:
+        return f"The nearest: {', '.join(by_case[each] for each in close[:5])}"
     return f"The commonest: {', '.join(commonest_first(labels)[:8])}"
+
+
+def _likeness(a: str, b: str) -> float:
+    return difflib.SequenceMatcher(None, a, b).ratio()
 
 
 def _by_case(labels: Labels) -> dict[str, str]:
