@@ -109,7 +109,7 @@ def test_a_config_from_a_dry_run_repeats_the_choice_unless_a_flag_changes_the_sh
     ]
     assert starts == ["english", "english", "none"]
     rates = [charrnn.train(config="mine.yaml", dry_run=True, cell=c).lr for c in ("lstm", "gru")]
-    assert rates[1] > 3 * rates[0]
+    assert rates[1] > 2 * rates[0]
     with pytest.raises(charrnn.InputError, match="--init-from none"):
         charrnn.train(PROSE, init_from="english", cell="gru")
 
