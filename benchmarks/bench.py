@@ -90,3 +90,9 @@ def metrics(folder: object) -> list[dict[str, Any]]:
 def row(measure: str, ours: str, baseline: str = "", target: str = "", met: Any = None) -> None:
     verdict = "" if met is None else "yes" if met else "**no**"
     print(f"| {measure} | {ours} | {baseline} | {target} | {verdict} |", flush=True)
+
+
+def row_of_no_rise(measure: str, losses: list[float], noise: float) -> None:
+    """For the losses of ever longer runs."""
+    met = all(loss <= min(losses[: i + 1]) + noise for i, loss in enumerate(losses))
+    row(measure, ", ".join(f"{loss:.3f}" for loss in losses), "", "no rise", met)

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import charrnn
-from benchmarks.bench import Bench, row
+from benchmarks.bench import Bench, row, row_of_no_rise
 
 _WORD = re.compile(r"[A-Za-z]+(?:'[a-z]+)?")
 _NAME = re.compile(r"(?<=[a-z,.] )[A-Z][a-z]{2,}")
@@ -79,14 +79,7 @@ def longer(bench: Bench) -> None:
         file = bench.scratch / "short.txt"
         file.write_text(Path(data).read_text("utf-8")[2_000_000:][:15_000], "utf-8")
         losses = [bench.train(file, "--time", s, start="auto")["val_loss"] for s in (1, 3, 10, 30)]
-        met = all(loss <= min(losses[: i + 1]) + 0.005 for i, loss in enumerate(losses))
-        row(
-            "15,000 characters, 1, 3, 10 and 30 s",
-            ", ".join(f"{x:.3f}" for x in losses),
-            "",
-            "no rise",
-            met,
-        )
+        row_of_no_rise("15,000 characters, 1, 3, 10 and 30 s", losses, noise=0.005)
 
 
 def _from_scratch(bench: Bench, file: Path) -> dict:

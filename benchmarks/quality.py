@@ -9,7 +9,7 @@ from statistics import median
 from unittest.mock import patch
 
 import charrnn
-from benchmarks.bench import Bench, row
+from benchmarks.bench import Bench, row, row_of_no_rise
 
 
 def cold_window_loss(data: str, run: dict) -> float:
@@ -63,14 +63,7 @@ def budgets(bench: Bench) -> None:
     small = bench.scratch / "small.txt"
     small.write_text(Path(bench.corpus("pride")).read_text("utf-8")[300_000:320_000], "utf-8")
     losses = [bench.train(small, "--time", budget)["val_loss"] for budget in (2, 6, 20, 60)]
-    met = all(loss <= min(losses[: i + 1]) + 0.01 for i, loss in enumerate(losses))
-    row(
-        "20 KB of prose, 2, 6, 20 and 60 s",
-        ", ".join(f"{x:.3f}" for x in losses),
-        "",
-        "no rise",
-        met,
-    )
+    row_of_no_rise("20 KB of prose, 2, 6, 20 and 60 s", losses, noise=0.01)
 
 
 def rotation(bench: Bench) -> None:

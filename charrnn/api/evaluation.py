@@ -119,7 +119,9 @@ class Evaluation:
             if not is_table or trained.get("field") or trained.get("split") == "none":
                 names.append("split")
         if not given.label and not given.label_by_file:
-            names += ["label_by_file"] + ["label"] * bool(given.field or "field" in names)
+            names.append("label_by_file")
+            if given.field or "field" in names:
+                names.append("label")
         settings = given.updated({name: trained.get(name) for name in names})
         return settings if self._fixed_label is None else settings.updated({"label": None})
 

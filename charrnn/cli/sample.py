@@ -71,10 +71,11 @@ def _converse(model: Model, prime: str, json: bool, **options: Any) -> None:
 
 
 def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None:
-    items, count = model.info.items, options.pop("count")
+    info, count = model.info, options.pop("count")
+    items = info.items
     if not items and not json and count in (None, 1):
         return _print_as_drawn(clean(prime), model.stream(prime, **options))
-    keys = ["text"] + ["new"] * items + ["label"] * bool(model.info.labels)
+    keys = ["text"] + ["new"] * items + ["label"] * bool(info.labels)
     between = _RULE if not items else "\n" if model.multiline else ""
     for index, sample in enumerate(model.samples(prime, count, **options)):
         if json:

@@ -40,7 +40,7 @@ class NumpyNetwork:
         self._averager = np.full(self.units, 1 / self.units, np.float32)
 
     def _ngram_rows(self, history: History) -> Floats:
-        """Summed."""
+        """The sum of the table's rows for the n-grams that end here."""
         assert self._ngram_table
         as_bytes, scales = self._ngram_table
         hashes, size = ngrams.hashes(history, self._orders), len(scales)

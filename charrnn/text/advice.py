@@ -29,12 +29,12 @@ def notes_on(
             f"Folded the {len(folded):,} rarest characters, {sum(folded) / counts.total():.2%} "
             "of the text, into the unknown symbol."
         )
-    is_plain_text = not vocabulary.items and not settings.splitting and files[0].format != "fasta"
-    start = vocabulary.decode(split.train.ids[:50_000])
-    if is_plain_text and files[0].format == "text" and opens_like_json(start):
-        notes.append("This looks like JSON. To learn only the text in it, give --field.")
-    elif is_plain_text and _looks_like_a_list(start):
-        notes.append("This looks like a list. To learn each line as an item, add --lines.")
+    if not vocabulary.items and not settings.splitting and files[0].format != "fasta":
+        start = vocabulary.decode(split.train.ids[:50_000])
+        if files[0].format == "text" and opens_like_json(start):
+            notes.append("This looks like JSON. To learn only the text in it, give --field.")
+        elif _looks_like_a_list(start):
+            notes.append("This looks like a list. To learn each line as an item, add --lines.")
     has_tables = any(file.format in ("csv", "json") for file in files)
     if settings.splitting == "lines" and has_tables and not settings.field:
         notes.append("--lines takes a table's rows whole, header too. --field takes one column.")

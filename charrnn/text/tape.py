@@ -5,7 +5,6 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +16,6 @@ from charrnn.text.vocabulary import END, Ids, Vocabulary, code_points
 
 BLOCK = 2**18  # work on long arrays goes in blocks, so that temporaries stay small
 _GROUP, _GROUP_CHARS = 20_000, 400_000  # and so does work on items
-
-Label = TypeVar("Label")
 
 
 @dataclass(frozen=True)
@@ -158,7 +155,7 @@ def _count(ids: Ids, size: int) -> NDArray[np.int64]:
     return totals
 
 
-def in_groups(items: Iterable[tuple[str, Label]]) -> Iterator[list[tuple[str, Label]]]:
+def in_groups(items: Iterable[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:
     """Texts, each with its label, by the thousand; or fewer, if they are long."""
     group, length = [], 0
     for item in items:

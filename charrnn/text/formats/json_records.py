@@ -126,7 +126,7 @@ class _Records:
             if len(self._record_paths) < _MOST_PATHS:
                 self._record_paths.add(path)
             yield values
-            for reply in _replies(value, value):
+            for reply in _replies(value):
                 yield self._as_record(reply, path, parents) or [ABSENT] * len(values)
         elif path in self._record_paths:
             self._without_field[path] += 1
@@ -149,9 +149,9 @@ class _Records:
         return values + [look_around(record, name, path, parents) for name in self._extras]
 
 
-def _replies(value: Any, record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _replies(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Objects with most of a record's keys that lie in lists within it, as a thread's do."""
-    waiting = [(value, False)]
+    waiting: list[tuple[Any, bool]] = [(record, False)]
     while waiting:
         value, in_list = waiting.pop()
         is_list = isinstance(value, list)
