@@ -4,7 +4,18 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import english, gpu, labels, peers, quality, readers, robustness, sizes, speed
+from benchmarks import (
+    english,
+    gpu,
+    labels,
+    limits,
+    peers,
+    quality,
+    readers,
+    robustness,
+    sizes,
+    speed,
+)
 from benchmarks.bench import Bench
 from charrnn.cli.allocator import keep_freed_memory
 
@@ -16,7 +27,7 @@ SECTIONS = {
         *(quality.recital, quality.budgets, quality.rotation, quality.memory),
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         *(english.english, english.foreign, english.longer, labels.labels, readers.readers),
-        *(sizes.sizes, robustness.scale, robustness.kills),
+        *(limits.limits, limits.large_limits, sizes.sizes, robustness.scale, robustness.kills),
     ]
 }
 

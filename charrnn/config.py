@@ -15,7 +15,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from charrnn import bundled, limits
 from charrnn.errors import InputError
-from charrnn.options import explain, flag, one_or_more, option, plain
+from charrnn.options import any_case, explain, flag, one_or_more, option, plain
 
 BUDGETS = ("steps", "epochs", "time")
 SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows")
@@ -85,7 +85,6 @@ def _device(name: str) -> str:
     return name
 
 
-_any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _or_auto = BeforeValidator(lambda value: None if value == "auto" else value)
 Name = Annotated[str, PlainValidator(_name)]
 Names = Annotated[list[Name], BeforeValidator(one_or_more)]
@@ -110,7 +109,7 @@ class Settings(pydantic.BaseModel):
         "DATA", "Files, folders, - for standard input, or a name from the catalogue.", [])
     lines: bool = _data(
         "", "Each line is an item of its own, such as a name.", False)
-    split: Annotated[Literal["lines", "paragraphs", "files", "none"], _any_case] | None = _data(
+    split: Annotated[Literal["lines", "paragraphs", "files", "none"], any_case] | None = _data(
         "HOW", "What an item is: lines, paragraphs or files. none reads running text.")
     field: Annotated[str | list[str] | None, PlainValidator(_fields)] = _data(
         "NAME", "Take items from this column, by name, number or JSON path. Repeat it to join.")
@@ -154,7 +153,7 @@ class Settings(pydantic.BaseModel):
     seed: int = _run(
         "N", "Decides the first weights, the batches and dropout.", 0, ge=0, lt=2**63)
 
-    cell: Annotated[Literal["lstm", "gru", "rnn"], _any_case] = _model(
+    cell: Annotated[Literal["lstm", "gru", "rnn"], any_case] = _model(
         "NAME", "The recurrent cell: lstm, gru or rnn.", "lstm")
     layers: int = _model(
         "N", "Recurrent layers.", 2, ge=1, le=limits.MAX_LAYERS)
@@ -183,9 +182,9 @@ class Settings(pydantic.BaseModel):
     clip: float = _optimiser(
         "X", "The largest norm of the gradient.", 1.0, gt=0)
 
-    device: Annotated[str, _any_case, AfterValidator(_device)] = _machine(
+    device: Annotated[str, any_case, AfterValidator(_device)] = _machine(
         "NAME", "auto, cpu, cuda, cuda:N or mps.", "auto")
-    precision: Annotated[Literal["auto", "fp32", "bf16", "fp16"], _any_case] = _machine(
+    precision: Annotated[Literal["auto", "fp32", "bf16", "fp16"], any_case] = _machine(
         "NAME", "auto, fp32, bf16 or fp16.", "auto")
     threads: Annotated[int | None, _or_auto] = _machine(
         "N", "CPU threads. They change the speed, and not the model.", ge=1, le=1024)

@@ -15,6 +15,8 @@ MAX_PARAMETERS = 250_000_000
 MAX_STEP_CHARS = 2**22  # batch_size × seq_len
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 
-MAX_PATTERN_SIZE = 100_000  # with its counted repeats written out
+MAX_PATTERN_WAYS = 50_000  # in which an automaton can take one character
+MAX_PATTERN_REPEATS = 100_000  # what its counted repeats add, if it is beyond an automaton
+MAX_CHARS_PAST_LENGTH = 20_000  # for --end
 MAX_PAGE_CHARS = 10_000
 MAX_PAGE_VALUES = 40_000_000  # characters × layers × units × quantities

@@ -5,6 +5,10 @@ from typing import Any
 
 import pydantic
 
+any_case = pydantic.BeforeValidator(
+    lambda value: value.lower() if isinstance(value, str) else value
+)
+
 
 def option(
     metavar: str, help: str, default: object = None, group: str | None = None, **rules: Any

@@ -1,16 +1,23 @@
 """`load`, and what a trained model can do."""
 
+import logging
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
 from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
-from charrnn.inference.request import SampleOptions, parse_request
+from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.request import DEFAULT_SHARE, SampleOptions, parse_request
 from charrnn.inference.sampler import Sample, Sampler
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Weights
+from charrnn.printable import command
 from charrnn.store.model_file import FORMAT, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
 from charrnn.text.labels import commonest_first
@@ -19,6 +26,9 @@ from charrnn.text.seen import Hashes
 if TYPE_CHECKING:
     from charrnn.api.evaluation import Evaluation
     from charrnn.inference.scorer import Score
+    from charrnn.text.training_text import TrainingText
+
+_log = logging.getLogger("charrnn")
 
 
 @dataclass(frozen=True)
@@ -56,13 +66,21 @@ def _engine(weights: Weights, device: str) -> Engine:
     return engine_on(device, weights)
 
 
+def _as_model(blend: object) -> "Model":
+    if isinstance(blend, Model):
+        return blend
+    if not isinstance(blend, str | os.PathLike):
+        raise InputError("blend= takes a Model, or what `load` takes.")
+    return load(blend)
+
+
 class Model:
     """A trained model, from `load`. It never changes, so threads can share it."""
 
     def __init__(
         self, weights: Weights, engine: Engine, path: Path, folder: RunFolder | None
     ) -> None:
-        self._weights, self._engine = weights, engine
+        self._weights, self._engine, self._folder = weights, engine, folder
         self.path = path
         self._seen: Hashes | None = None
         if folder and weights.vocabulary.items:
@@ -103,7 +121,40 @@ class Model:
 
     def _sampler(self, prime: str, count: int | None, options: SampleOptions) -> Sampler:
         request = parse_request(prime=prime, count=count, **options)
-        return Sampler(self._engine, self._weights, request, self._seen)
+        model, seen, other = LanguageModel.of(self._weights, self._engine), self._seen, None
+        if request["blend"] is not None:
+            from charrnn.inference.blend import blended
+
+            other = _as_model(request["blend"])
+            share = DEFAULT_SHARE if request["share"] is None else request["share"]
+            model = blended(model, LanguageModel.of(other._weights, other._engine), share)
+            if seen is not None and other._seen is not None:
+                seen = np.union1d(seen, other._seen)
+        return Sampler(model, request, seen, partial(self._texts_for, other=other))
+
+    def _texts_for(self, flag: str, other: "Model | None") -> list["TrainingText"]:
+        """What a limit looks things up in: this model's text, and that of any blended with it."""
+        if not self._folder:
+            raise InputError(f"{flag} needs the whole run folder: a model file holds no text.")
+        if not self._text:
+            resume = command("train", "--out", self._folder.path, "--resume")
+            raise InputError(
+                f"{flag} needs {self._folder.text}, which is missing, damaged or private.\n"
+                f"To make it again from the data: {resume}"
+            )
+        if other and not other._text:
+            _log.info(
+                f"The blended model has no text with it, so {flag} goes by the first's alone."
+            )
+        return [self._text, other._text] if other and other._text else [self._text]
+
+    @cached_property
+    def _text(self) -> "TrainingText | None":
+        from charrnn.text.training_text import TrainingText
+
+        vocabulary = self._weights.vocabulary
+        ids = self._folder.read_text(vocabulary) if self._folder else None
+        return None if ids is None else TrainingText(ids, vocabulary)
 
     def evaluate(
         self,

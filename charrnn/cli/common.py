@@ -6,6 +6,7 @@ import typer
 
 from charrnn.api.model import Model, load
 from charrnn.cli import terminal
+from charrnn.cli.notes import show_notes
 
 ModelArgument = Annotated[
     str | None,
@@ -18,10 +19,7 @@ Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, auto, cuda, cuda
 
 
 def open_model(name: str | None, device: str = "cpu") -> Model:
-    if device != "cpu":
-        from charrnn.cli.notes import show_notes  # why it may be the CPU all the same
-
-        show_notes()
+    show_notes()
     model = load(name, device)
     if name is None:
         terminal.notice(f"Using the latest run, {model.path}")

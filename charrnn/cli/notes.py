@@ -10,6 +10,9 @@ class _Notices(logging.Handler):
         terminal.notice(record.getMessage())
 
 
+_NOTICES = _Notices()
+
+
 def show_notes() -> None:
-    logging.getLogger("charrnn").addHandler(_Notices())
+    logging.getLogger("charrnn").addHandler(_NOTICES)
     logging.getLogger("charrnn").setLevel(logging.INFO)

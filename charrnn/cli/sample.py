@@ -1,17 +1,20 @@
+import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
-from charrnn.api.model import Model
+from charrnn.api.model import Model, load
 from charrnn.cli import terminal
 from charrnn.cli.common import Device, ModelArgument, open_model
 from charrnn.cli.flags import given, with_flags
+from charrnn.cli.wrapping import wrapped
 from charrnn.errors import CharRNNError, InputError
 from charrnn.inference.request import Request, SampleOptions, parse_request
 from charrnn.printable import json_line
@@ -51,6 +54,8 @@ def command(
     if prime and prime_file:
         raise InputError("--prime and --prime-file do not go together. Give one of them.")
     loaded = open_model(model, device)
+    if options["blend"] is not None:
+        options["blend"] = load(str(options["blend"]), device)  # once, however many lines are typed
     if prime_file:
         prime = read_text(Source(Path(prime_file), prime_file), None)
         prime = prime.removesuffix("\n") if loaded.info.items else prime
@@ -72,11 +77,14 @@ def _converse(model: Model, prime: str, json: bool, **options: Any) -> None:
 
 def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None:
     info, count = model.info, options.pop("count")
-    items = info.items
+    items, other = info.items, options["blend"]
     if not items and not json and count in (None, 1):
-        return _print_as_drawn(clean(prime), model.stream(prime, **options))
-    keys = ["text"] + ["new"] * items + ["label"] * bool(info.labels)
-    between = _RULE if not items else "\n" if model.multiline else ""
+        return _print_as_drawn(chain(clean(prime), model.stream(prime, **options)))
+    keys = (
+        ["text"] + ["new"] * items + ["label"] * bool(info.labels or (other and other.info.labels))
+    )
+    multiline = model.multiline or (other and other.info.items and other.multiline)
+    between = _RULE if not items else "\n" if multiline else ""
     for index, sample in enumerate(model.samples(prime, count, **options)):
         if json:
             terminal.write(json_line({key: getattr(sample, key) for key in keys}))
@@ -86,18 +94,26 @@ def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None
         mark = ("  (new)" if sample.new else "  (seen)") if marked else ""
         if sample.label and not options["label"] and terminal.on_terminal():
             mark += f"  [{sample.label}]"
-        terminal.write(f"{between if index else ''}{sample.text}{mark}\n")
+        # An item's own last newline would set it farther from the next than the others are.
+        text = sample.text.rstrip("\n") if items else sample.text
+        terminal.write("".join([between if index else "", *_fitted([text, mark]), "\n"]))
 
 
-def _print_as_drawn(prime: str, chars: Iterator[str]) -> None:
+def _fitted(pieces: Iterable[str]) -> Iterable[str]:
+    return wrapped(pieces, shutil.get_terminal_size().columns) if terminal.on_terminal() else pieces
+
+
+def _print_as_drawn(chars: Iterator[str]) -> None:
     """In bursts, since a write for each character would be slow."""
-    pending, flushed_at = [prime], 0.0
-    for char in chars:
-        pending.append(char)
-        if time.monotonic() - flushed_at > 0.02:
-            terminal.write("".join(pending), flush=True)
-            pending, flushed_at = [], time.monotonic()
-    terminal.write("".join(pending) + "\n")
+    pending, flushed_at = [], 0.0
+    try:
+        for piece in _fitted(chars):
+            pending.append(piece)
+            if time.monotonic() - flushed_at > 0.02:
+                terminal.write("".join(pending), flush=True)
+                pending, flushed_at = [], time.monotonic()
+    finally:  # an error too starts on a line of its own
+        terminal.write("".join(pending) + "\n")
 
 
 def _typed_lines() -> Iterator[str]:

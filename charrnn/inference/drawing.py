@@ -1,5 +1,8 @@
 """From logits to one character: temperature, top-k and top-p."""
 
+from bisect import bisect_left
+from collections.abc import Callable
+
 import numpy as np
 
 from charrnn.model.weights import Floats
@@ -44,6 +47,46 @@ def keep_likeliest(logits: Floats, temperature: float, top_k: int | None, top_p:
         chances = probabilities(ranked, temperature)
         ranked = np.where(chances.cumsum(axis=-1) - chances < top_p, ranked, np.inf)
     return np.where(logits >= ranked.min(axis=-1, keepdims=True), logits, -np.inf)
+
+
+class Drawer:
+    def __init__(
+        self, seed: int | None, temperature: float, top_k: int | None, top_p: float, vocab_size: int
+    ) -> None:
+        self._noise = GumbelNoise(seed, temperature, vocab_size)
+        self.temperature, self._top_k, self._top_p = temperature, top_k, top_p
+        self.filters = top_k is not None or top_p < 1
+
+    def draw(self, logits: Floats) -> list[int]:
+        """An id from a vector of logits, or one from each row."""
+        scores = self._noise.take(logits.shape)
+        if self.filters:
+            logits = keep_likeliest(logits, self.temperature, self._top_k, self._top_p)
+        scores += logits
+        return [int(scores.argmax())] if scores.ndim == 1 else scores.argmax(axis=1).tolist()
+
+    def draw_allowed(self, logits: Floats, allows: Callable[[int], bool]) -> int | None:
+        """From a vector, asking `allows` of as few ids as will do. None if it allows none."""
+        ids: Ids = (logits > -np.inf).nonzero()[0]
+        if self.filters and len(ids):
+            ids = self._likeliest_allowed(ids[logits[ids].argsort()[::-1]], logits, allows)
+        scores = logits[ids] + self._noise.take(logits.shape)[ids]
+        return next(filter(allows, ids[scores.argsort()[::-1]].tolist()), None)
+
+    def _likeliest_allowed(self, ranked: Ids, logits: Floats, allows: Callable[[int], bool]) -> Ids:
+        chances = probabilities(logits[ranked], self.temperature)
+        untested = (chances[::-1].cumsum()[::-1] - chances).tolist()
+        kept, totals, total = [], [], 0.0
+        for id, chance, rest in zip(ranked.tolist(), chances.tolist(), untested, strict=True):
+            if allows(id):
+                kept.append(id)
+                totals.append(total := total + chance)
+            # It is enough once the cut would fall in one place, whatever the rest turn out to be.
+            cut = bisect_left(totals, self._top_p * total)
+            is_certain = kept and totals[cut] >= self._top_p * (total + rest)
+            if len(kept) == self._top_k or is_certain:
+                break
+        return np.array(kept[: cut + 1], int)
 
 
 class LabelDrawer:

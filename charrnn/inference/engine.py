@@ -10,18 +10,23 @@ from charrnn.text.batches import Batch
 from charrnn.text.vocabulary import Ids
 
 
-class Engine(Protocol):
+class Stepper(Protocol):
     """The state is passed in and handed back, never kept. None is the empty state."""
-
-    widest_window: int  # how many characters of a row it does well to score at once
 
     def step(
         self, ids: int | Ids, state: Any, labels: int | Ids | None = None
     ) -> tuple[Floats, Any]:
         """The next logits: a vector after one id, or a row for each of an array of ids."""
 
-    def score(self, batch: Batch, state: Any) -> tuple[Floats, NDArray[np.bool], Any]:
-        """For each target that counts, row by row: its loss, and if it was the top guess."""
-
     def select(self, state: Any, rows: Ids) -> Any:
         """These rows of a state. The state of a single text has the one row 0."""
+
+    def stack(self, states: list[Any]) -> Any:
+        """The rows of all these states, in order."""
+
+
+class Engine(Stepper, Protocol):
+    widest_window: int  # how many characters of a row it does well to score at once
+
+    def score(self, batch: Batch, state: Any) -> tuple[Floats, NDArray[np.bool], Any]:
+        """For each target that counts, row by row: its loss, and if it was the top guess."""

@@ -1,11 +1,13 @@
 """Quick looks at what a model writes, which take a bounded time however bad the model is."""
 
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.request import parse_request
-from charrnn.inference.sampler import Sampler
+from charrnn.inference.sampler import Sample, Sampler
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Weights
 from charrnn.text.seen import Hashes
@@ -18,9 +20,7 @@ def preview(
     weights: Weights, seed: int, chars: int = _CHARS, items: int = 4, label: str | None = None
 ) -> list[str]:
     """A text, or a few items, of at most `chars` characters in all."""
-    sampler = Sampler(
-        NumpyNetwork(weights), weights, parse_request(seed=seed, length=chars, label=label)
-    )
+    sampler = _sampler(weights, seed=seed, length=chars, label=label)
     texts: list[str] = []
     while len(texts) < (items if weights.vocabulary.items else 1) and chars > 0:
         texts.append("".join(islice(sampler.characters(), chars)))
@@ -28,8 +28,13 @@ def preview(
     return texts
 
 
-def share_of_copies(weights: Weights, seen: Hashes) -> float | None:
-    """None if the items are too long to tell quickly."""
-    request = parse_request(count=50, seed=0, length=min(weights.item_length_limit, _CHARS))
-    samples = Sampler(NumpyNetwork(weights), weights, request, seen).one_attempt()
-    return sum(not sample.new for sample in samples) / len(samples) if samples else None
+def trial_samples(weights: Weights, seen: Hashes | None) -> list[Sample]:
+    """Enough to tell how much the model copies. Items too long to write quickly are left out."""
+    if not weights.vocabulary.items:
+        return _sampler(weights, count=20, seed=0, length=_CHARS).one_attempt()
+    length = min(weights.item_length_limit, _CHARS)
+    return _sampler(weights, seen, count=50, seed=0, length=length).one_attempt()
+
+
+def _sampler(weights: Weights, seen: Hashes | None = None, **request: Any) -> Sampler:
+    return Sampler(LanguageModel.of(weights, NumpyNetwork(weights)), parse_request(**request), seen)

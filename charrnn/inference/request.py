@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import BeforeValidator, StringConstraints
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from charrnn.errors import InputError
-from charrnn.options import explain, one_or_more, option, plain
+from charrnn.options import any_case, explain, one_or_more, option, plain
 
 DEFAULT_LENGTH = 500
 DEFAULT_TEMPERATURE = 0.8
 DEFAULT_ITEM_COUNT = 10
+DEFAULT_SHARE = 0.5
 
 _Texts = pydantic.GetPydanticSchema(
     lambda _, schema_of: schema_of(
@@ -42,10 +43,22 @@ class SampleOptions(TypedDict, total=False):
         "N", "Makes the output repeatable.", ge=0)]
     stop: Annotated[str | Iterable[str] | None, _Texts, option(
         "TEXT", "End a sample at this. Repeatable. In bash, $'\\n' is a newline.", [])]
+    end: Annotated[Literal["sentence", "line", "paragraph"] | None, any_case, option(
+        "WHAT", "Write on past --length, to the end of the sentence, line or paragraph.")]
+    real_words: Annotated[bool, option(
+        "", "Write only words that occur in the training text.", False)]
+    max_copy: Annotated[int | None, option(
+        "N", "Copy at most N characters in a row from the training text.", ge=1, le=10**6)]
+    no_repeat: Annotated[int | None, option(
+        "N", "Write no stretch of N characters twice in a sample.", ge=1, le=10**6)]
     pattern: Annotated[str | None, option(
         "REGEX", "Every sample, with its prime, matches this in full.")]
     new_only: Annotated[bool, option(
         "", "Give only items that are not in the data, and none twice.", False)]
+    blend: Annotated[Any, option(
+        "MODEL", "Mix in this model's probabilities.")]
+    share: Annotated[float | None, option(
+        "X", f"The share of --blend, from 0 to 1. Default: {DEFAULT_SHARE}.", ge=0, le=1)]
 
 
 class Request(SampleOptions, total=False):
@@ -62,6 +75,8 @@ def parse_request(**values: Any) -> Request:
     if unknown := values.keys() - Request.__annotations__.keys():
         known = ", ".join(SampleOptions.__annotations__)
         raise InputError(f"There is no option {min(unknown)!r}. The options are {known}.")
+    if values.get("share") is not None and values.get("blend") is None:
+        raise InputError("--share needs --blend, to name the model that has that share.")
     try:
         return _checker().validate_python({k: plain(v) for k, v in values.items() if v is not None})
     except pydantic.ValidationError as error:

@@ -1,23 +1,26 @@
 """Write text: draw a character, feed it back, and repeat."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from charrnn.errors import InputError, SamplingError
-from charrnn.inference.drawing import GumbelNoise, LabelDrawer, keep_likeliest
-from charrnn.inference.engine import Engine
-from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, Request
-from charrnn.model.weights import Floats, Weights
-from charrnn.text.decoding import clean
+from charrnn.inference.draft import Draft, Move
+from charrnn.inference.drawing import Drawer, LabelDrawer
+from charrnn.inference.guided_draft import Effort, GuidedDraft
+from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.request import DEFAULT_ITEM_COUNT, Request, parse_request
+from charrnn.inference.rules import Rules, Texts
+from charrnn.model.weights import Floats
 from charrnn.text.seen import Hashes, among, hash_samples
 from charrnn.text.vocabulary import END, UNKNOWN
 
-_DEAD_END = UNKNOWN  # never drawn, so it can stand for "no character is allowed"
 _MOST_ROWS = 512
 _CHARS_IN_MEMORY = 2**24
+_LOGITS_PER_STEP = 2**19  # of guided drafts, which keep those of their last steps
 _PATIENCE = 2e10  # arithmetic that may go on rejected samples in a row: about a second's worth
 
 
@@ -30,52 +33,70 @@ class Sample:
     label: str | None = None
 
 
-@dataclass(slots=True)
-class _Draft:
-    label: int
-    chars: list[str] = field(default_factory=list)
-    ended: bool = False  # at an item's end or at a stop, as against for lack of room or of choice
-
-
 class Sampler:
-    """Serves one request. All that changes is kept here, so threads can share an engine."""
+    """Serves one request. All that changes is kept here, so threads can share a model."""
 
     def __init__(
-        self, engine: Engine, weights: Weights, request: Request, seen: Hashes | None = None
+        self,
+        model: LanguageModel,
+        request: Request,
+        seen: Hashes | None = None,
+        texts: Texts = lambda _: [],
     ) -> None:
-        self._engine, self._seen = engine, seen
-        self._symbols, self._items = weights.vocabulary.symbols, weights.vocabulary.items
-        self._new_only = request["new_only"]
-        if self._new_only and not self._items:
+        self._engine, self._seen, self._request = model.engine, seen, request
+        vocabulary = model.vocabulary
+        if request["new_only"] and not vocabulary.items:
             raise InputError("--new-only is for models of items, trained with --lines or --field.")
-        if self._new_only and seen is None:
+        if request["new_only"] and seen is None:
             raise InputError("--new-only needs the whole run folder: a model file knows no data.")
-
-        self.prime = clean(request["prime"])
-        self._context = weights.vocabulary.context(self.prime)
-        self._count = request["count"] or (DEFAULT_ITEM_COUNT if self._items else 1)
-        default_length = weights.item_length_limit if self._items else DEFAULT_LENGTH
-        self._length = default_length if request["length"] is None else request["length"]
-        self._stops = tuple(map(clean, request["stop"] or ()))
-        self._longest_stop = max(map(len, self._stops), default=0)
-        self._noise = GumbelNoise(request["seed"], request["temperature"], len(self._symbols))
-        self._filters = request["top_k"] is not None or request["top_p"] is not None
-        self._likeliest = request["temperature"], request["top_k"], request["top_p"] or 1.0
-
-        self._pattern = None
-        if request["pattern"] is not None:
-            from charrnn.inference.constraints.pattern import Pattern  # `regex` is slow to import
-
-            self._pattern = Pattern(clean(request["pattern"]), weights.vocabulary)
-            if not self._pattern.matches(self.prime, partial=True):
-                raise InputError("The prime does not fit --pattern, which must match it too.")
-
-        self._wasted = 0.0  # characters drawn since a sample was last accepted
-        self._patience = _PATIENCE / (weights.architecture.dense_parameters + 200_000)
-        self._insist = False  # set once the model has failed to match a pattern of its own accord
-
-        self._labels = LabelDrawer(weights.labels, request["label"], request["seed"])
+        self._labels = LabelDrawer(model.labels, request["label"], request["seed"])
+        self._rules = Rules.of(request, model, texts, partial(_some_text, model, request["label"]))
+        self._context = vocabulary.context(self._rules.prime_as_read)
         self._primed: tuple[list[int], Floats, Any] | None = None
+        self._count = request["count"] or (DEFAULT_ITEM_COUNT if vocabulary.items else 1)
+        how = request["temperature"], request["top_k"], request["top_p"] or 1.0
+        self._drawer = Drawer(request["seed"], *how, len(vocabulary))
+
+        self._effort = Effort()
+        self._wasted = 0.0  # characters drawn since a sample was last accepted
+        self._patience = _PATIENCE / (model.parameters + 200_000)
+
+    def _write(self, drafts: list[Draft]) -> Iterator[None]:
+        """Grow the drafts side by side, and pause after each character."""
+        distinct, rows = np.unique([draft.label for draft in drafts], return_inverse=True)
+        logits, state = self._after_prime(distinct.tolist())
+        alone = len(drafts) == 1  # then they stay plain vectors, which is much quicker
+        if not alone:
+            logits, state = np.atleast_2d(logits)[rows], self._engine.select(state, rows)
+        labels = self._labels.as_input([draft.label for draft in drafts])
+        while True:
+            self._wasted += len(drafts) + 4  # a step has a cost of its own
+            logits.T[UNKNOWN] = -np.inf
+            drawn = self._drawer.draw(logits)
+            moves = [drafts[row].extend(id, logits, state, row) for row, id in enumerate(drawn)]
+            yield
+            if not all(moves):
+                drafts = [draft for draft, move in zip(drafts, moves, strict=True) if move]
+                labels = self._labels.as_input([draft.label for draft in drafts])
+            if not drafts:
+                return
+            ids, state, _ = moves[0] if alone and moves[0] else self._gathered(moves, state)
+            logits, state = self._engine.step(ids, state, labels)
+
+    def _gathered(self, moves: list[Move | None], state: Any) -> tuple[Any, Any, None]:
+        """The ids and the state of the drafts that go on. Some may have gone back to older ones."""
+        ids, rows, older = [], [], []
+        for id, its_state, row in filter(None, moves):
+            if its_state is not state:
+                older.append(self._engine.select(its_state, np.array([row])))
+                row = len(moves) + len(older) - 1
+            ids.append(id)
+            rows.append(row)
+        if older:
+            state = self._engine.stack([state, *older])
+        if older or len(rows) < len(moves):
+            state = self._engine.select(state, np.array(rows))
+        return np.array(ids), state, None
 
     def _after_prime(self, labels: list[int]) -> tuple[Floats, Any]:
         """The logits and the state under each label. For just one, they are plain vectors."""
@@ -85,78 +106,47 @@ class Sampler:
             for id in self._context:
                 ids = id if alone else np.full(len(labels), id)
                 logits, state = self._engine.step(ids, state, inputs)
-            if self._items and not self.prime:
+            if self._rules.items and not self._rules.prime:
                 logits.T[END] = -np.inf
             self._primed = labels, logits, state
         return self._primed[1:]
 
-    def _write(self, drafts: list[_Draft]) -> Iterator[None]:
-        """Grow the drafts side by side, and pause after each character."""
-        distinct, rows = np.unique([draft.label for draft in drafts], return_inverse=True)
-        logits, state = self._after_prime(distinct.tolist())
-        alone = len(drafts) == 1  # then they stay plain vectors, which is much quicker
-        if not alone:
-            logits, state = np.atleast_2d(logits)[rows], self._engine.select(state, rows)
-        labels = self._labels.as_input([draft.label for draft in drafts])
-        for position in range(self._length + self._items):  # an item's end takes a step too
-            ids, has_room = self._choose(logits, drafts), position < self._length
-            going = [row for row, id in enumerate(ids) if self._extend(drafts[row], id, has_room)]
-            yield
-            if not going:
-                return
-            if len(going) < len(drafts):
-                drafts, ids = [drafts[row] for row in going], [ids[row] for row in going]
-                state = self._engine.select(state, np.array(going))
-                labels = self._labels.as_input([draft.label for draft in drafts])
-            logits, state = self._engine.step(ids[0] if alone else np.array(ids), state, labels)
-
-    def _choose(self, logits: Floats, drafts: list[_Draft]) -> list[int]:
-        self._wasted += len(drafts) + 4  # a step has a cost of its own
-        logits.T[UNKNOWN] = -np.inf
-        noise = self._noise.take(logits.shape)
-        if self._pattern:
-            return list(map(self._choose_by_pattern, *np.atleast_2d(logits, noise), drafts))
-        if self._filters:
-            logits = keep_likeliest(logits, *self._likeliest)
-        noise += logits
-        return [int(noise.argmax())] if noise.ndim == 1 else noise.argmax(axis=1).tolist()
-
-    def _extend(self, draft: _Draft, id: int, has_room: bool) -> bool:
-        """Whether the draft goes on after this id."""
-        char = self._symbols[id]
-        if not char or not has_room:
-            draft.ended = self._items and id == END
-            return False
-        draft.chars.append(char)
-        if self._stops:
-            draft.ended = "".join(draft.chars[-self._longest_stop :]).endswith(self._stops)
-        return not draft.ended
+    def _drafts(self, count: int) -> list[Draft]:
+        rules, labels = self._rules, self._labels.draw(count)
+        if rules.are_plain:
+            return [Draft(rules, label) for label in labels]
+        return [GuidedDraft(rules, label, self._drawer, self._effort) for label in labels]
 
     def stream(self) -> Iterator[str]:
         """The new characters of one sample: as they are drawn, unless it might be rejected."""
-        if self._items or self._pattern:
-            return iter(next(self.samples()).text[len(self.prime) :])
+        if self._rules.items or self._request["pattern"] is not None:
+            return iter(next(self.samples()).text[len(self._rules.prime) :])
         return self.characters()
 
     def characters(self) -> Iterator[str]:
-        """One text as it is drawn, be it acceptable or not."""
-        draft = _Draft(self._labels.draw(1)[0])
-        kept = 0  # of what was given out. An endless stream must not keep it all
+        """One text as it is drawn. An item may be cut short."""
+        (draft,) = self._drafts(1)
+        given, kept = 0, max(map(len, self._rules.stops), default=0) + 100
         for _ in self._write([draft]):
-            if len(draft.chars) > kept:
-                yield draft.chars[-1]
-            if (kept := len(draft.chars)) > 1000 + self._longest_stop:
-                del draft.chars[:1000]
-                kept -= 1000
+            while given < draft.settled:
+                yield draft.chars[given]
+                given += 1
+            if given > 1000 + kept:  # an endless stream must not keep it all
+                draft.drop(1000)
+                given -= 1000
+        if not draft.is_good and not self._rules.items:
+            raise self._give_up(0)
 
     def samples(self) -> Iterator[Sample]:
         """`count` samples, drawn side by side. One that is rejected is drawn again."""
-        wanted, rejected = self._count, 0
+        rules, wanted, rejected = self._rules, self._count, 0
         given: set[int] = set()
-        most_rows = min(_MOST_ROWS, max(1, _CHARS_IN_MEMORY // (self._length + 1)))
+        most_rows = min(_MOST_ROWS, _CHARS_IN_MEMORY // (rules.length + 1))
+        if not rules.are_plain:
+            most_rows = min(most_rows, _LOGITS_PER_STEP // len(rules.symbols))
         rows = 16  # batches start small, so that the first sample, or an error, comes soon
         while True:
-            rows = min(2 * rows, most_rows, wanted + rejected)
+            rows = min(2 * rows, max(most_rows, 1), wanted + rejected)
             for sample in self._attempt(rows, given):
                 if sample is None:
                     rejected += 1
@@ -165,10 +155,10 @@ class Sampler:
                 wanted, rejected, self._wasted = wanted - 1, 0, 0
                 if not wanted:
                     return
-            if self._wasted > self._patience and rejected >= 10:
-                if self._insist or not self._pattern:
+            if self._wasted > self._patience and rejected >= (10 if rules.items else 1):
+                if self._effort.insists or rules.are_plain or not rules.items:
                     raise self._give_up(self._count - wanted)
-                self._insist, self._wasted, rejected = True, 0, 0
+                self._effort.insists, self._wasted, rejected = True, 0, 0
 
     def one_attempt(self) -> list[Sample]:
         """Those of `count` samples that are acceptable at the first try."""
@@ -176,64 +166,41 @@ class Sampler:
 
     def _attempt(self, rows: int, given: set[int]) -> Iterator[Sample | None]:
         """A sample for each row, or None if it is rejected. `given` holds the earlier hashes."""
-        drafts = list(map(_Draft, self._labels.draw(rows)))
+        rules, drafts, new_only = self._rules, self._drafts(rows), self._request["new_only"]
         for _ in self._write(drafts):
             pass
-        texts = list(map(self._finish, drafts))
-        labels = [self._labels.name(draft.label) for draft in drafts]
-        if self._seen is None:
-            for text, label in zip(texts, labels, strict=True):
-                yield None if text is None else Sample(text, label=label)
-            return
-        hashes = hash_samples(text or "" for text in texts)
-        copies = among(hashes, self._seen).tolist()
-        for text, label, key, is_copy in zip(texts, labels, hashes.tolist(), copies, strict=True):
-            if text is None or (self._new_only and (is_copy or key in given)):
+        self._wasted += sum(draft.extra_steps for draft in drafts)
+        texts = ["".join(draft.chars) for draft in drafts]
+        keys: list[Any] = [None] * rows
+        are_new: list[Any] = [None] * rows
+        if self._seen is not None:
+            hashes = hash_samples(rules.prime_as_read + text for text in texts)
+            keys, are_new = hashes.tolist(), (~among(hashes, self._seen)).tolist()
+        for draft, text, key, is_new in zip(drafts, texts, keys, are_new, strict=True):
+            is_blank = rules.items and not (rules.prime + text).strip()
+            if not draft.is_good or is_blank or (new_only and (not is_new or key in given)):
                 yield None
                 continue
-            if self._new_only:
+            if new_only:
                 given.add(key)
-            yield Sample(text, not is_copy, label)
+            yield Sample(rules.prime + text, is_new, self._labels.name(draft.label))
 
-    def _finish(self, draft: _Draft) -> str | None:
-        if self._items and not draft.ended:
-            return None
-        new_text = "".join(draft.chars)
-        text: str | None = self.prime + new_text
-        if self._pattern:
-            shortest = len(self.prime) + (len(new_text) if self._items else 0)  # no item is cut
-            text = self._pattern.longest_match(self.prime + new_text, shortest)
-            if text is None and self._insist:
-                text = self._pattern.completed(self.prime, new_text, self._length)
-        return None if self._items and not (text and text.strip()) else text
+    def _give_up(self, found: int) -> SamplingError:
+        rules, request = self._rules, self._request
+        flags = " and ".join(filter(None, [rules.constraint.flag, request["end"] and "--end"]))
+        if request["new_only"]:
+            problem = f"the model has nothing new{flags and f' that keeps to {flags}'}"
+            advice = "Try a higher --temperature" + ", or looser limits" * bool(flags)
+        elif flags:
+            problem = f"the model found no way to keep to {flags}"
+            advice = "Loosen that, or try another --length or --temperature"
+        else:
+            problem = f"the rest did not end within {rules.length} characters"
+            advice = "Try a larger --length or another --temperature"
+        after = f" after {found:,} of {self._count:,} samples" * (self._count > 1)
+        return SamplingError(f"Gave up{after}: {problem}. {advice}.")
 
-    def _choose_by_pattern(self, logits: Floats, noise: Floats, draft: _Draft) -> int:
-        assert self._pattern
-        pattern, new_text = self._pattern, "".join(draft.chars)
-        text, tests_before = self.prime + new_text, pattern.tests
-        try:
-            if self._items and (logits + noise).argmax() == END and not pattern.matches(text):
-                if not self._insist:  # forcing it on gives gibberish, so first draw it again
-                    return _DEAD_END
-                if pattern.completed(self.prime, new_text, self._length):
-                    return END
-            if self._filters:
-                logits = pattern.keep_likeliest(text, logits, *self._likeliest)
-            return pattern.choose(text, logits + noise) or _DEAD_END
-        finally:
-            self._wasted += (pattern.tests - tests_before) / 2
 
-    def _give_up(self, found: int) -> Exception:
-        after = f"Gave up after {found:,} of {self._count:,} samples"
-        if self._new_only:
-            fitting = " that fits --pattern" if self._pattern else ""
-            return SamplingError(
-                f"{after}: the model has nothing new{fitting}. Try a higher --temperature."
-            )
-        if self._pattern and not found:
-            return self._pattern.impossible()
-        goal = "match --pattern" if self._pattern else "end"
-        return SamplingError(
-            f"{after}: the rest did not {goal} within {self._length} characters. "
-            "Try a larger --length or another --temperature."
-        )
+def _some_text(model: LanguageModel, label: str | None) -> str:
+    request = parse_request(count=24, length=300, seed=0, label=label)
+    return " ".join(sample.text.strip() for sample in Sampler(model, request).one_attempt())

@@ -1,5 +1,6 @@
 """The model of network.py, made fast in NumPy. Sampling and `eval` run it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -120,3 +121,12 @@ class NumpyNetwork:
         states, history = state
         states = [tuple(part.reshape(-1, self.units)[rows] for part in layer) for layer in states]
         return states, tuple(np.reshape(keys, -1)[rows] for keys in history)
+
+    def stack(self, memories: list[Memory]) -> Memory:
+        states, histories = zip(*memories, strict=True)
+        layers = [_joined(layer) for layer in zip(*states, strict=True)]
+        return layers, _joined(histories)
+
+
+def _joined(tuples: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+    return tuple(map(np.concatenate, zip(*tuples, strict=True)))

@@ -27,10 +27,11 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.tmp")
 
 
-def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666) -> None:
     draft = draft_of(path)
     with writing(path):
         try:
+            draft.touch(mode)
             with draft.open("wb") as file:
                 keep_mode(path, draft)
                 file.writelines([data] if isinstance(data, bytes) else data)

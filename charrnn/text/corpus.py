@@ -18,7 +18,7 @@ from charrnn.text.seen import Hashes
 from charrnn.text.source import Source
 from charrnn.text.split import Split, held_out_items, or_default, split_text
 from charrnn.text.tape import BLOCK, Sequences
-from charrnn.text.vocabulary import Vocabulary
+from charrnn.text.vocabulary import Ids, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Corpus:
     vocabulary: Vocabulary
     train: Sequences  # running text is a single sequence
     val: Sequences
+    whole: list[Ids]  # the pieces of the data, as it was read
     val_fraction: float | None  # None with a validation file
     by_lines: bool  # each line was read as an item
     labels: Labels
@@ -79,16 +80,17 @@ def load_corpus(
     vocabulary = Vocabulary(chars, items)
     everything, seen = tape.finish(vocabulary), recorder.take_hashes() if items else None
 
+    whole = [everything.ids[: size + items]]
     if val_files:
         train = everything.select(slice(data_sequences))
         train = train if items else Sequences.of_text(everything.ids[:size], everything.labels)
-        split = Split(train, everything.select(slice(data_sequences, None)), None)
+        split = Split(train, everything.select(slice(data_sequences, None)), None, whole)
         if not split.val.chars:
             raise InputError(f"--val {val_files[0].name} has too little text to score.")
     elif items:
         fraction = or_default(settings.val_fraction, everything.chars)
         held_out = held_out_items(recorder.take_keys(), fraction, name)
-        split = Split(everything.select(~held_out), everything.select(held_out), fraction)
+        split = Split(everything.select(~held_out), everything.select(held_out), fraction, whole)
     else:
         split = split_text(everything, vocabulary, settings.val_fraction)
     if split.train.chars < 2:
@@ -100,6 +102,7 @@ def load_corpus(
         vocabulary=vocabulary,
         train=split.train,
         val=split.val,
+        whole=split.whole,
         val_fraction=split.fraction,
         by_lines=settings.lines,
         labels=labels,

@@ -1,5 +1,7 @@
 """Stretches of a text, as rows of a start and an end."""
 
+from collections import deque
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -57,3 +59,22 @@ def cut_out(ids: Ids, spans: Spans) -> Ids:
             ids[kept : kept + len(block)] = block
             kept += len(block)
     return ids[:kept]
+
+
+def copied(ids: Ids, spans: Spans) -> list[Ids]:
+    return [ids[start:end].copy() for start, end in spans.tolist()]
+
+
+def put_back(rest: list[Ids], spans: Spans, parts: list[Ids]) -> list[Ids]:
+    """The pieces of a text from before `cut_out` took these parts from it, and left the rest."""
+    waiting = deque(zip(after_cutting(spans[:, 0], spans).tolist(), parts, strict=True))
+    pieces: list[Ids] = []
+    done = 0
+    for piece in rest:
+        while waiting and waiting[0][0] <= done + len(piece):
+            place, part = waiting.popleft()
+            pieces += piece[: place - done], part
+            piece, done = piece[place - done :], place
+        pieces.append(piece)
+        done += len(piece)
+    return pieces

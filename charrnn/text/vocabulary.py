@@ -49,12 +49,12 @@ class Vocabulary:
     def decode(self, ids: Ids) -> str:
         return "".join([self.symbols[id] for id in ids.tolist()])
 
+    @property
+    def start(self) -> int:
+        """What a model reads first, if it is given nothing: it begins as an item or a line does."""
+        return END if self.items else self.ids.get("\n", 1)
+
     def context(self, prime: str) -> list[int]:
-        """The ids that a model reads before it continues `prime`."""
-        if unknown := [char for char in dict.fromkeys(prime) if char not in self.ids]:
-            named = ", ".join(f"{char!r} (U+{ord(char):04X})" for char in unknown[:5])
-            raise InputError(f"The model never saw {named}. Leave that out of the prime.")
+        """The ids that a model reads before it continues a prime of known characters."""
         ids = [self.ids[char] for char in prime]
-        if self.items:
-            return [END, *ids]
-        return ids or [self.ids.get("\n", 1)]  # with no prime, begin as a line does
+        return [self.start, *ids] if self.items or not ids else ids

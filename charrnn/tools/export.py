@@ -7,6 +7,7 @@ from charrnn.errors import InputError
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, DEFAULT_TEMPERATURE
 from charrnn.model import ngrams
 from charrnn.model.weights import NORM_EPSILON, Weights
+from charrnn.text.prime import OPENERS, NearestForms
 from charrnn.tools import page
 
 _MOST_PAGE_PARAMETERS = 50_000_000  # browsers cap the length of a string
@@ -36,7 +37,9 @@ def _writer_page(weights: Weights, name: str) -> bytes:
         "arrays": {key: page.pack(array.astype("<f4")) for key, array in weights.arrays.items()},
         "labels": list(weights.labels.items()),
         "epsilon": NORM_EPSILON,
-        "start": weights.vocabulary.context("")[0],
+        "start": weights.vocabulary.start,
+        "nearest": NearestForms(weights.vocabulary).table(),
+        "openers": OPENERS,
         "length": weights.item_length_limit if items else DEFAULT_LENGTH,
         "count": DEFAULT_ITEM_COUNT,
         "temperature": DEFAULT_TEMPERATURE,

@@ -1,8 +1,9 @@
 """The page of `charrnn inspect`: run the plain network over a text, and keep what they do."""
 
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,19 @@ from charrnn.model.cells import CELLS
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.decoding import clean, read_chunks, tidy_item
 from charrnn.text.labels import commonest_first, label_id
+from charrnn.text.prime import read_as_typed
 from charrnn.text.source import Source
-from charrnn.text.vocabulary import END, UNKNOWN, Vocabulary
+from charrnn.text.vocabulary import END, Vocabulary
 from charrnn.tools import page
 from charrnn.tools.units import notable_units
 
 _GUESSES = 5
 _SAMPLE_CHARS, _SAMPLE_ITEMS = 800, 12
+
+
+class _Reading(NamedTuple):
+    prediction: dict[str, Any] | None  # of the character, from before it was read
+    values: Any  # layers × quantities × units, after it
 
 
 def read_page_text(path: Path) -> str:
@@ -49,22 +56,12 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
     if sum(map(len, pieces)) < 2:
         raise InputError("The text is too short to inspect. Give at least 2 characters.")
 
-    chars: list[str] = []
-    steps: list[Any] = []
-    predictions: list[Any] = []
-    for piece in pieces:
-        ids = [END if not char else vocabulary.ids.get(char, UNKNOWN) for char in piece]
-        logits, state = None, network.empty_memory(weights)
-        if vocabulary.items:
-            logits, state, _ = network.read(weights, END, state, its_id)
-        for id in ids:
-            predictions.append(None if logits is None else _prediction(logits, id))
-            logits, state, gates = network.read(weights, id, state, its_id)
-            steps.append(
-                [[*g.values(), *s[::-1]] for g, s in zip(gates, state.layers, strict=True)]
-            )
-        chars += piece
-    by_quantity = np.array(steps).transpose(2, 1, 3, 0)  # from time × layers × quantities × units
+    chars = [char for piece in pieces for char in piece]
+    forms = _as_read(chars, vocabulary)
+    readings = list(_readings(weights, forms, its_id))
+    values = np.array([reading.values for reading in readings])
+    by_quantity = values.transpose(2, 1, 3, 0)  # from time × layers × quantities × units
+    last_ids = [id for form in forms[-len(pieces[-1]) :] for id in form]
     traces = dict(zip(quantities, by_quantity, strict=True))
 
     from charrnn.tools.gradient import gradient_reach  # imports torch, so the checks come first
@@ -72,10 +69,15 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
     data = {
         "label": None if its_id is None else list(weights.labels)[its_id],
         "chars": chars,
-        "predictions": predictions,
+        "readAs": {
+            place: vocabulary.decode(np.array(form, int))
+            for place, (char, form) in enumerate(zip(chars, forms, strict=True))
+            if char and form != [vocabulary.ids.get(char)]
+        },
+        "predictions": [reading.prediction for reading in readings],
         "traces": {name: _quantise(trace) for name, trace in traces.items()},
         "notable": notable_units(chars, traces),
-        "reach": gradient_reach(weights, [END] * vocabulary.items + ids, its_id),
+        "reach": gradient_reach(weights, [END] * vocabulary.items + last_ids, its_id),
     }
     return page.save(out, page.render("inspect.html", name, weights, data))
 
@@ -90,6 +92,29 @@ def _pieces(text: str, vocabulary: Vocabulary) -> list[list[str]]:
         return [list(text)]
     items = map(tidy_item, text.split(_between_items(vocabulary)))
     return [[*item, ""] for item in items if item]
+
+
+def _as_read(chars: list[str], vocabulary: Vocabulary) -> list[list[int]]:
+    """The ids that stand for each character: mostly one, and none for what is passed over."""
+    forms = iter(read_as_typed("".join(chars), vocabulary, "text"))
+    return [vocabulary.encode(next(forms)).tolist() if char else [END] for char in chars]
+
+
+def _readings(weights: Weights, forms: list[list[int]], label: int | None) -> Iterator[_Reading]:
+    size, items = weights.architecture, weights.vocabulary.items
+    quantities = len(CELLS[size.cell].gate_names + CELLS[size.cell].state_names)
+    values: Any = np.zeros((size.layers, quantities, size.hidden_size), np.float32)
+    memory = network.empty_memory(weights)
+    after_start = network.read(weights, END, memory, label)[:2] if items else None
+    logits, memory = after_start or (None, memory)
+    for ids in forms:
+        prediction = _prediction(logits, ids[0]) if ids and logits is not None else None
+        for id in ids:
+            logits, memory, gates = network.read(weights, id, memory, label)
+            values = [[*g.values(), *s[::-1]] for g, s in zip(gates, memory.layers, strict=True)]
+        yield _Reading(prediction, values)
+        if after_start and ids == [END]:
+            logits, memory = after_start
 
 
 def _prediction(logits: Floats, id: int) -> dict[str, Any]:

@@ -56,6 +56,10 @@ class TorchEngine:
         index = self._device.ids(rows)
         return Memory(state.state.index_select(2, index), state.history[index])
 
+    def stack(self, states: list[Memory]) -> Memory:
+        parts, histories = zip(*states, strict=True)
+        return Memory(torch.cat(parts, dim=2), torch.cat(histories))
+
 
 def engine_on(name: str, weights: Weights) -> Engine:
     device = choose_device(parse({"device": name, "precision": "fp32"}))

@@ -49,7 +49,7 @@ def test_train_then_sample_with_no_arguments():
     assert "Best validation loss" in done.stderr and "%|" not in done.stderr
     assert {path.name for path in Path("runs/python").glob("[!.]*")} == {
         *("config.yaml", "best.safetensors", "last.safetensors"),
-        *("metrics.jsonl", "samples.txt", "tensorboard"),
+        *("metrics.jsonl", "samples.txt", "text.ids", "tensorboard"),
     }
     sampled = cli("sample")
     assert len(sampled.stdout) == 501 and "python" in sampled.stderr
@@ -166,7 +166,7 @@ def test_control_characters_reach_a_pipe_but_not_a_terminal():
 def test_interactive_continues_each_line_and_survives_a_bad_one(prose_run):
     done = cli("sample", prose_run, "--interactive", "--length", 3, "--json", input="The\nЖ\nShe\n")
     assert [json.loads(line)["text"][:-3] for line in done.stdout.splitlines()] == ["The", "She"]
-    assert "never saw 'Ж'" in done.stderr
+    assert "never saw: 'Ж'" in done.stderr
 
 
 def test_eval(prose_run):

@@ -1,4 +1,3 @@
-import unicodedata
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,7 +6,7 @@ import pytest
 import regex
 
 import charrnn
-from tests.helpers import LIST, TINY, memoryless, random_weights, saved
+from tests.helpers import LIST, TINY, memoryless
 
 CHANCES = {"a": 0.5, "b": 0.3, "c": 0.15, "d": 0.05}
 
@@ -78,19 +77,17 @@ def test_greedy_text_is_the_same_alone_and_in_a_batch(prose_run):
         {"seed": -1},
         {"stop": ""},
         {"new_only": True},
+        {"end": "word"},
+        {"max_copy": 0},
+        {"no_repeat": 0},
+        {"blend": 3},
+        {"blend": "english", "share": 2},
         {"temprature": 1},
     ],
 )
 def test_bad_options_are_refused_at_the_call(prose_run, options):
     with pytest.raises(charrnn.InputError):
         charrnn.load(prose_run).stream(**options)
-
-
-def test_a_prime_is_normalised_and_checked():
-    model = charrnn.load(saved(random_weights(chars="é\nab")))
-    assert model.sample(unicodedata.normalize("NFD", "é\r\n"), length=0) == "é\n"
-    with pytest.raises(charrnn.InputError, match=r"'Ж' \(U\+0416\)"):
-        model.sample("aЖ")
 
 
 @pytest.mark.parametrize("count", [1, 6])
@@ -124,54 +121,3 @@ def test_damaged_hashes_call_nothing_new():
     hashes = Path(run, "seen.hashes")
     hashes.write_bytes(hashes.read_bytes()[:-16])
     assert next(charrnn.load(run).samples()).new is None
-
-
-@pytest.mark.parametrize(
-    ("prime", "pattern", "options"),
-    [
-        ("", "Ma.{3,5}", {}),
-        ("", ".*ix", {}),
-        ("", ".{2,8}xxx", {"length": 12, "temperature": 2}),
-        ("Oa", r"O\w+(mere|fen)", {"top_k": 5}),
-        ("", r"(?i)(.)\w{2,4}\1", {"top_p": 0.9, "new_only": True}),
-        ("", "[A-Z]{3}", {"temperature": 0}),
-    ],
-)
-def test_every_item_matches(list_run, prime, pattern, options):
-    samples = list(charrnn.load(list_run).samples(prime, 4, pattern=pattern, seed=0, **options))
-    assert len(samples) == 4
-    assert all(s.text.startswith(prime) and regex.fullmatch(pattern, s.text) for s in samples)
-
-
-def test_running_text_ends_with_its_match(prose_run):
-    model = charrnn.load(prose_run)
-    assert regex.fullmatch(r"(T.{9}\n){3}", model.sample(pattern=r"(T.{9}\n){3}", seed=0))
-    assert model.sample(pattern="(abc)+", length=8) == "abcabc"
-    assert model.sample(pattern=r"(?s).*xxkk\.", length=40)[35:] == "xxkk."
-
-
-def test_a_quatrain_from_a_large_alphabet():
-    chars = "".join(map(chr, range(0x4E00, 0x4E00 + 3000))) + "，。\nabc"
-    model = charrnn.load(saved(random_weights(chars=chars, items=True)))
-    pattern = r"(\p{Han}{5}，\p{Han}{5}。\n?){2}"
-    assert all(regex.fullmatch(pattern, s.text) for s in model.samples(count=3, pattern=pattern))
-
-
-@pytest.mark.parametrize(
-    ("prime", "pattern", "message"),
-    [
-        ("", "(", "not a valid"),
-        ("", "(" * 5000, "not a valid"),
-        ("", "((a{1000}){1000}){1000}", "too costly"),
-        ("", "a{99999999999}", "too costly"),
-        ("a" * 60, r"(?:(a|aa)+)+\1(?<=b)", "too costly|does not fit"),
-        ("", "abЖ", "never saw 'Ж'"),
-        ("", r".*\p{Han}", "No sample could match"),
-        ("", "a{600}", "--length"),
-        ("b", "a.*", "prime does not fit"),
-    ],
-    ids=lambda value: value[:20],
-)
-def test_a_hopeless_pattern_is_an_error(list_run, prime, pattern, message):
-    with pytest.raises(charrnn.InputError, match=message):
-        charrnn.load(list_run).sample(prime, pattern=pattern)

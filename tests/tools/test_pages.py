@@ -11,6 +11,7 @@ from charrnn.model import network
 from charrnn.tools.gradient import gradient_reach
 from charrnn.tools.units import notable_units
 from tests.helpers import CELLS, PROSE, cli, random_weights, saved
+from tests.inference.test_primes import CASES
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{data}}&amp;😀\u2028"
 
@@ -50,6 +51,36 @@ def test_seed_copy_stop_and_an_unknown_prime(visit, prose_run):
     page.fill("#prime", "Ж")
     page.click("#write")
     expect(page.locator("#status")).to_contain_text("never saw")
+
+
+@pytest.mark.parametrize(("typed", "read"), [CASES[index] for index in (1, 2, 9, 11, 12, 14, 15)])
+def test_the_page_reads_a_prime_as_the_command_does(visit, typed, read):
+    model = charrnn.load(saved(random_weights(chars=read, scale=1)))
+    page = visit(model.export("model.html"))
+    assert page.evaluate(
+        "(p) => readAsTyped(p).context.map((id) => data.symbols[id])", typed
+    ) == list(read)
+    expected = model.sample(typed, length=20, temperature=0)
+    assert write(page, prime=typed, length=20, temperature=0) == expected
+    assert page.text_content("#note").startswith("The model ")
+
+
+def test_inspect_reads_a_text_as_a_prime_is_read(visit):
+    model = charrnn.load(saved(random_weights()))
+    page = visit(model.inspect("page.html", "aBЖc"))
+    first, both = model.evaluate("ab").loss, 2 * model.evaluate("abc").loss
+    for place, shown in enumerate(
+        [
+            f"“B”, read as “b”: surprise {first:.2f} nats",
+            "“Ж”: the model passes over it",
+            f"“c”: surprise {both - first:.2f} nats",
+        ],
+        1,
+    ):
+        page.locator("#text span").nth(place).hover()
+        assert page.text_content("#chosen") == shown
+    with pytest.raises(charrnn.InputError, match="Most of the text"):
+        model.inspect("page.html", "Привет")
 
 
 def test_the_page_has_a_menu_of_labels(visit):

@@ -55,10 +55,12 @@ function choose(index) {
   spans[index].tabIndex = 0;
 
   const char = data.chars[index], prediction = data.predictions[index];
-  $("chosen").textContent = `“${label(char)}”: ` +
-    (prediction ? `surprise ${prediction.loss.toFixed(2)} nats` : "the first character");
+  const read = data.readAs[index] ?? char;
+  $("chosen").textContent = `“${label(char)}”` + (read && read !== char ? `, read as “${label(read)}”` : "") +
+    (prediction ? `: surprise ${prediction.loss.toFixed(2)} nats`
+      : char && !read ? ": the model passes over it" : ": the first character");
   $("guesses").replaceChildren(...(prediction?.guesses ?? []).map(([id, chance]) =>
-    row(id > 0 && data.symbols[id] === char, id ? label(data.symbols[id]) : "unknown",
+    row(id > 0 && data.symbols[id] === ([...read][0] ?? ""), id ? label(data.symbols[id]) : "unknown",
       element("div", { className: "bar", style: `width: ${100 * chance}%` }),
       `${(100 * chance).toFixed(1)}%`)));
 

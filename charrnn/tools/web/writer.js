@@ -1,5 +1,4 @@
 const END = 1, MOST_TRIES = 50;
-const ids = new Map(data.symbols.map((symbol, id) => [symbol, id]));
 let job = null;
 
 // Uniform numbers from a seed: a counter, scrambled. Math.random takes no seed.
@@ -33,8 +32,7 @@ function drawLabel({ random }) {
 // Yields after every step, even with nothing to show, so that the page can stay responsive.
 function* writeOne(request) {
   const { prime, length } = request, memory = emptyMemory(request.label ?? drawLabel(request));
-  const context = Array.from(prime, (char) => ids.get(char));
-  if (data.items || !prime) context.unshift(data.start);
+  const context = data.items || !request.context.length ? [data.start, ...request.context] : request.context;
   let logits, item = prime;
   for (const id of context) {
     logits = step(id, memory);
@@ -86,9 +84,10 @@ function finish(message) {
 $("form").onsubmit = (event) => {
   event.preventDefault();
   const prime = $("prime").value.normalize("NFC");
-  const unknown = Array.from(prime).find((char) => !ids.has(char));
-  if (unknown) return finish(`The model never saw ${JSON.stringify(unknown)}. Leave that out.`);
-  const request = { prime, random: $("seed").value ? seeded(Number($("seed").value)) : Math.random };
+  const { context, note, error } = readAsTyped(prime);
+  $("note").textContent = note ?? "";
+  if (error) return finish(error);
+  const request = { prime, context, random: $("seed").value ? seeded(Number($("seed").value)) : Math.random };
   for (const name of ["temperature", "length", "count"]) request[name] = Number($(name).value);
   if ($("label").value) request.label = Number($("label").value);
   if (!job) channel.port2.postMessage(null);

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from charrnn import config, printable
 from charrnn.config import STARTS, Settings
-from charrnn.errors import ModelFileError
+from charrnn.errors import CharRNNError, ModelFileError
 from charrnn.model.weights import Floats, Weights
 from charrnn.store.atomic import write_atomically
 from charrnn.store.model_file import TrainingState, read_model, write_model
@@ -159,10 +159,22 @@ class Checkpointer:
 
     def _write_the_rest(self, folder: RunFolder) -> None:
         write_atomically(folder.config, self._settings.to_yaml().encode())
-        if self._corpus.seen is not None:
-            folder.write_seen(self._corpus.seen)
+        self._write_the_data(folder)
+
+    def restore_the_data(self) -> None:
+        """For a finished run that has lost those files, or was made before there were any."""
+        if self._world.is_leader:
+            with suppress(CharRNNError):  # its folder may be read-only
+                self._write_the_data(self._folder)
+
+    def _write_the_data(self, folder: RunFolder) -> None:
+        corpus = self._corpus
+        if corpus.seen is not None and folder.read_seen() is None:
+            folder.write_seen(corpus.seen)
+        if folder.read_text(corpus.vocabulary) is None:
+            folder.write_text(corpus.whole, corpus.vocabulary)
         if self._piped and not (copy := folder.path / self._piped.path.name).exists():
-            write_atomically(copy, self._piped.chunks())
+            write_atomically(copy, self._piped.chunks(), mode=0o600)
 
     def describe_kept(self) -> str:
         if self._saved_step is None:

@@ -13,13 +13,13 @@ import numpy as np
 from tqdm import tqdm
 
 from charrnn.config import ENGLISH, NONE
-from charrnn.inference.preview import share_of_copies
+from charrnn.inference.preview import trial_samples
 from charrnn.model.weights import Weights
 from charrnn.printable import command, escape_controls, one_line, shorten
 from charrnn.progress import Progress
 from charrnn.text.corpus import Corpus
 from charrnn.text.labels import commonest_first
-from charrnn.text.seen import Hashes
+from charrnn.text.stretches import longest_copy
 from charrnn.training.hardware.device import Device
 from charrnn.training.recipe import Recipe
 from charrnn.training.schedule import Budget, Position
@@ -132,7 +132,7 @@ class Console:
             )
 
     def conclude(
-        self, position: Position, early: bool, best: Weights, seen: Hashes | None, folder: Path
+        self, position: Position, early: bool, best: Weights, corpus: Corpus, folder: Path
     ) -> None:
         if self.quiet:
             return
@@ -144,9 +144,23 @@ class Console:
             say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")
         if (loss := best.val_loss) is not None:
             say(f"Best validation loss: {loss:.4f} nats per character, at step {best.step:,}.")
-        if seen is not None and (copies := share_of_copies(best, seen)) is not None:
-            say(f"About {copies:.0%} of samples are copies from the data; --new-only skips those.")
+        self._say_what_it_copies(best, corpus)
         say(f"To sample:\n  {command('sample', folder)}")
+
+    def _say_what_it_copies(self, best: Weights, corpus: Corpus) -> None:
+        if not (samples := trial_samples(best, corpus.seen)):
+            return
+        if corpus.vocabulary.items:
+            share = sum(not sample.new for sample in samples) / len(samples)
+            self.say(
+                f"About {share:.0%} of samples are copies from the data; --new-only skips those."
+            )
+        copy = longest_copy([each.text for each in samples], corpus.train.ids, corpus.vocabulary)
+        self.say(
+            f"The longest stretch that {len(samples)} samples copy is "
+            f"{_counted(len(copy), 'character')}; --max-copy sets a limit.\n"
+            f"{_GUTTER}{one_line(copy, _GLIMPSE_CHARS)}"
+        )
 
 
 def _glimpse(corpus: Corpus) -> str:

@@ -104,6 +104,7 @@ def train(
         if checkpoint:
             checkpointer.find_best()
         if position.finished:
+            checkpointer.restore_the_data()
             console.say_finished(folder.path, position)
             return _result(folder, position, checkpointer.best, settings)
         signals = held.enter_context(StopSignals())
@@ -132,7 +133,7 @@ def train(
 
     if checkpointer.best:
         early = position.stale_validations == settings.patience and loop.spent < 1
-        console.conclude(position, early, checkpointer.best, corpus.seen, folder.path)
+        console.conclude(position, early, checkpointer.best, corpus, folder.path)
     return _result(folder, position, checkpointer.best, settings)
 
 

@@ -1,0 +1,122 @@
+"""--blend: two models read the same text, and their probabilities are mixed."""
+
+from typing import Any
+
+import numpy as np
+
+from charrnn.inference.language_model import LanguageModel
+from charrnn.model.weights import Floats
+from charrnn.text.labels import NO_LABEL
+from charrnn.text.prime import NearestForms
+from charrnn.text.vocabulary import END, UNKNOWN, Ids, Vocabulary
+
+_Memory = tuple[Floats, Any]  # of one model: its next logits, and its state
+
+
+def blended(first: LanguageModel, second: LanguageModel, share: float) -> LanguageModel:
+    """It writes items or running text as the first does, with the characters and labels of both."""
+    items = first.vocabulary.items
+    if share == 0 or (share == 1 and second.vocabulary.items == items):
+        return second if share else first
+    chars = first.vocabulary.chars + second.vocabulary.chars
+    if second.vocabulary.items and not items:
+        chars += "\n"  # an item's end and a line's stand for one another
+    elif items and not second.vocabulary.items and "\n" not in first.vocabulary.ids:
+        chars = chars.replace("\n", "")
+    vocabulary = Vocabulary(chars, items)
+    drawn = first.labels or second.labels
+    labels = {name: drawn.get(name, 0) for name in [*first.labels, *second.labels]}
+    parts = [
+        _Part(model, its_share, vocabulary, list(labels))
+        for model, its_share in [(first, 1 - share), (second, share)]
+    ]
+    longest = max(first.item_length_limit, second.item_length_limit)
+    size = first.parameters + second.parameters
+    return LanguageModel(_Blend(parts), vocabulary, labels, longest, size)
+
+
+class _Blend:
+    def __init__(self, parts: list["_Part"]) -> None:
+        self._parts = parts
+
+    def step(
+        self, ids: int | Ids, state: list[_Memory] | None, labels: int | Ids | None = None
+    ) -> tuple[Floats, list[_Memory]]:
+        (first, second), before = self._parts, state or (None, None)
+        memories = [first.read(ids, before[0], labels), second.read(ids, before[1], labels)]
+        chances = first.chances(memories[0][0]) + second.chances(memories[1][0])
+        return np.log(chances + np.float32(1e-37)), memories
+
+    def select(self, state: list[_Memory], rows: Ids) -> list[_Memory]:
+        return [part.select(each, rows) for part, each in zip(self._parts, state, strict=True)]
+
+    def stack(self, states: list[list[_Memory]]) -> list[_Memory]:
+        return [part.stack(each) for part, *each in zip(self._parts, *states, strict=True)]
+
+
+class _Part:
+    """One of the models, behind the blend's ids. It passes over what it has nothing near to."""
+
+    def __init__(
+        self, model: LanguageModel, share: float, vocabulary: Vocabulary, labels: list[str]
+    ) -> None:
+        self._engine, self._share, own = model.engine, np.float32(share), model.vocabulary
+        self._start, self._items = own.start, own.items
+        exact = np.array([own.ids.get(char, UNKNOWN) for char in vocabulary.symbols])
+        self._spare: tuple[int, int] | None = None  # an item's end, where "\n" has its own chance
+        if vocabulary.items and (own.items or "\n" not in vocabulary.ids):
+            exact[END] = END if own.items else own.ids.get("\n", UNKNOWN)
+        elif own.items and "\n" not in own.ids:
+            exact[vocabulary.ids["\n"]] = END
+        elif own.items:
+            self._spare = vocabulary.ids["\n"], END
+        self._drawn_ids, self._can_write = exact, (exact != UNKNOWN).astype(np.float32)
+
+        forms = NearestForms(own)
+        self._read_ids = exact.copy()
+        for id in np.flatnonzero(exact == UNKNOWN).tolist():
+            char = vocabulary.symbols[id]
+            self._read_ids[id] = own.ids.get(char and forms.of(char)[:1], UNKNOWN)
+        own_labels = {name: id for id, name in enumerate(model.labels)}
+        self._labels = np.array([own_labels.get(name, NO_LABEL) for name in labels], int)
+        self._has_labels = bool(own_labels)
+
+    def read(self, ids: int | Ids, memory: _Memory | None, labels: int | Ids | None) -> _Memory:
+        own: Any = self._read_ids[ids]
+        labels = self._labels[labels] if self._has_labels else None
+
+        def afresh() -> _Memory:
+            return self._engine.step(np.full_like(own, self._start)[()], None, labels)
+
+        if memory is None:  # then every row reads the same id
+            if own.flat[0] in (UNKNOWN, self._start):
+                return afresh()
+            return self._engine.step(own, afresh()[1] if self._items else None, labels)
+        if own.ndim == 0 and (own == UNKNOWN or (self._items and own == END)):
+            return memory if own == UNKNOWN else afresh()
+        new = self._engine.step(own, memory[1], labels)
+        if own.ndim and (unknown := own == UNKNOWN).any():
+            new = self._where(unknown, memory, new)
+        if own.ndim and self._items and (ended := own == END).any():
+            new = self._where(ended, afresh(), new)
+        return new
+
+    def chances(self, logits: Floats) -> Floats:
+        """Of each of the blend's ids. Together they make up this model's share."""
+        weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        chances = weights.take(self._drawn_ids, axis=-1) * self._can_write
+        if self._spare:
+            chances.T[self._spare[0]] += weights.T[self._spare[1]]
+        return chances * (self._share / (chances.sum(axis=-1, keepdims=True) + np.float32(1e-37)))
+
+    def select(self, memory: _Memory, rows: Ids) -> _Memory:
+        return np.atleast_2d(memory[0])[rows], self._engine.select(memory[1], rows)
+
+    def stack(self, memories: list[_Memory]) -> _Memory:
+        logits, states = zip(*memories, strict=True)
+        return np.concatenate(logits), self._engine.stack(list(states))
+
+    def _where(self, chosen: Any, these: _Memory, others: _Memory) -> _Memory:
+        return self.select(
+            self.stack([others, these]), np.arange(len(chosen)) + len(chosen) * chosen
+        )

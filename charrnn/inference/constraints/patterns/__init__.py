@@ -1,0 +1,25 @@
+"""--pattern: a regular expression, parsed by syntax.py and followed by automaton.py."""
+
+import math
+from typing import Any
+
+from charrnn.errors import InputError
+from charrnn.inference.constraints import Both, Constraint
+from charrnn.inference.constraints.patterns.automaton import Automaton
+from charrnn.inference.constraints.patterns.matcher import Matcher
+from charrnn.inference.constraints.patterns.syntax import parse
+from charrnn.printable import one_line
+
+
+def pattern(source: str, writable: str, prime: str) -> Constraint[Any]:
+    """The sample is to match in full, with its prime. The model has the `writable` characters."""
+    syntax = parse(source, writable, prime)
+    matcher = None if syntax.is_exact else Matcher(source, writable, prime)
+    automaton = Automaton(syntax, prime)
+    if not automaton.start().ways or (matcher and not matcher.fits(prime)):
+        raise InputError("The prime does not fit --pattern, which must match it too.")
+    if automaton.shortfall(automaton.start()) == math.inf:
+        unseen = ", ".join(syntax.unwritable[:5])
+        cause = f"The model never saw {unseen}." if unseen else "Its parts rule one another out."
+        raise InputError(f"No sample could match --pattern {one_line(source, 80)}\n{cause}")
+    return Both(automaton, matcher) if matcher else automaton

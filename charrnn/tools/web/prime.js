@@ -1,0 +1,32 @@
+// A prime in characters that the model knows, by the rule and the table of text/prime.py.
+const ids = new Map(data.symbols.map((symbol, id) => [symbol, id]));
+const isSpace = (text) => /^\s+$/.test(text);
+
+function readAsTyped(prime) {
+  const chars = [...prime];
+  const forms = chars.map((char, place) => {
+    const before = chars[place - 1] ?? " ", opens = isSpace(before) || data.openers.includes(before);
+    return ids.has(char) ? char : data.nearest[char]?.[Number(opens)] ?? "";
+  });
+  const changes = chars.map((char, place) => [char, forms[place]]).filter(([char]) => !ids.has(char));
+  const unknown = changes.filter(([, form]) => !form).map(([char]) => char);
+  const visible = (list) => list.filter((char) => !isSpace(char)).length;
+  const listed = (names) => [...new Set(names)].slice(0, 5).join(", ");
+  const quoted = (text) => `“${text}”`;
+  if (2 * visible(unknown) > visible(chars)) {
+    return { error: `Most of that is characters that the model never saw: ${listed(unknown.map(quoted))}.` };
+  }
+
+  // What is passed over takes a space with it, unless a word follows at once.
+  let space = null, passedOver = false;
+  [...forms, " "].forEach((form, place) => {
+    if (isSpace(form) && passedOver && space !== null) forms[space] = "";
+    if (form) space = form === " " ? place : null;
+    passedOver = !form;
+  });
+
+  const swaps = changes.filter(([, form]) => form).map((pair) => pair.map(quoted).join(" as "));
+  const done = [swaps.length && `read ${listed(swaps)}`, unknown.length && `passed over ${listed(unknown.map(quoted))}`];
+  const note = changes.length ? `The model ${done.filter(Boolean).join(", and ")}.` : "";
+  return { context: Array.from(forms.join(""), (char) => ids.get(char)), note };
+}
