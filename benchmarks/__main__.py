@@ -27,7 +27,14 @@ SECTIONS = {
         *(quality.recital, quality.budgets, quality.rotation, quality.memory),
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         *(english.english, english.foreign, english.longer, labels.labels, readers.readers),
-        *(limits.limits, limits.large_limits, sizes.sizes, robustness.scale, robustness.kills),
+        *(
+            limits.limits,
+            limits.taking_back,
+            limits.large_limits,
+            sizes.sizes,
+            robustness.scale,
+            robustness.kills,
+        ),
     ]
 }
 

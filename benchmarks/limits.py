@@ -1,10 +1,12 @@
 """What each limit on sampling costs, and what it does to the text."""
 
+import math
 import random
 import re
 import shutil
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import charrnn
 from benchmarks.bench import CHARRNN, Bench, in_turns, row, run, seconds
@@ -45,9 +47,10 @@ def limits(bench: Bench) -> None:
     model, text = charrnn.load(folder), Path(data).read_text()
 
     def speed(length: int, **options) -> float:
-        written = []
-        took = seconds(lambda: written.append(model.sample(length=length, **options)))
-        return len(written[0]) / took
+        """Once it is set up, which the time of the whole command shows."""
+        samples, written = model.samples(length=length, **options), []
+        took = seconds(lambda: written.extend(samples))
+        return len(written[0].text) / took
 
     for name in _cases(text, folder, 1000):
         shares = []
@@ -57,16 +60,41 @@ def limits(bench: Bench) -> None:
             shares.append(ours / plain)
         options = _cases(text, folder, 500)[name]
         result = f"{shares[0]:.2f}×, {shares[1]:.2f}×"
-        added = 0.0
-        if len(options.get("pattern", "")) < 130_000:  # Linux takes no longer an argument
+        if len(options.get("pattern", "")) > 130_000:  # Linux takes no longer an argument
+            added = seconds(lambda o=options: model.samples(**o))
+        else:
             command = partial(run, *CHARRNN, "sample", folder)
             times = in_turns(
                 lambda c=command: c()[1], lambda c=command, o=options: c(*_flags(o))[1]
             )
             added = times[1] - times[0]
-            result += f"; {added:+.2f} s"
+        result += f"; {added:+.2f} s"
         met = min(shares) >= 1 / 3 and added < 1
         row(f"{name}, 2,000 and 20,000 characters", result, f"{plain:,.0f} chars/s", "⅓; 1 s", met)
+
+
+def taking_back(bench: Bench) -> None:
+    """Non-words under a limit, against a sampler that forces the next best character."""
+    dictionary = set(bench.dictionary.read_text().lower().split())
+    for name in "warpeace", "tinyshakespeare":
+        if not (data := bench.corpus(name)):
+            continue
+        model = charrnn.load(bench.train(data, "--time", 15, start="auto")["run"])
+        known = dictionary.union(re.findall("[a-z]+", Path(data).read_text().lower()))
+
+        def non_words(options: dict, model=model, known=known) -> str:
+            words = re.findall("[a-z]+", model.sample(length=20_000, seed=0, **options).lower())
+            return f"{sum(word not in known for word in words) / len(words):.1%}"
+
+        for options in (
+            {"max_copy": 12},
+            {"no_repeat": 10, "temperature": 0.3},
+            {"pattern": "[^e]*"},
+        ):
+            with patch("charrnn.inference.guided_draft._PLAUSIBLE", math.inf):
+                forced = non_words(options)
+            flags = " ".join(map(str, _flags(options)))
+            row(f"non-words, {name}, `{flags}`", non_words(options), f"{forced} if forced")
 
 
 def large_limits(bench: Bench) -> None:

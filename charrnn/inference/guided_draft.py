@@ -19,7 +19,7 @@ from charrnn.inference.rules import Rules
 from charrnn.model.weights import Floats
 from charrnn.text.vocabulary import END
 
-_PLAUSIBLE = 4.0  # nats below the likeliest character
+_PLAUSIBLE = 3.0  # nats below the likeliest character
 
 # In steps of the model. Each new character earns some, so searching costs a bounded share of time.
 _FIRST_CREDIT, _EARNED, _LONGEST_SEARCH = 400, 0.4, 100

@@ -57,7 +57,7 @@ def test_a_prime_is_normalised_and_refused_only_if_mostly_unknown():
 
 def test_an_item_is_no_newer_for_how_its_prime_was_typed(list_run):
     model = charrnn.load(list_run)
-    prime = LIST.read_text()[:4]
+    prime = LIST.read_text().splitlines()[0][:-1]
     options = {"count": 200, "seed": 0, "temperature": 0.5}
     known, typed = (list(model.samples(each, **options)) for each in (prime, f"{prime}😀"))
     assert [each.new for each in known] == [each.new for each in typed] != [True] * 200
