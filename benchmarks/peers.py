@@ -7,9 +7,10 @@ from statistics import median
 import numpy as np
 import torch
 
-from benchmarks import baselines, counting
+from benchmarks import baselines
 from benchmarks.bench import Bench, middle, row
 from charrnn.config import parse
+from charrnn.inference.counting import counting_loss
 from charrnn.text.corpus import Corpus, load_corpus
 from charrnn.training.hardware.device import choose_device
 
@@ -23,7 +24,7 @@ def peers(bench: Bench) -> None:
             continue
         corpus = load_corpus(parse({"data": data, "val_fraction": 0.1}))
         curves = [_classic_curve(corpus, seed) for seed in range(bench.baseline_seeds)]
-        counted = counting.best_loss(corpus.train.ids, corpus.val.ids)
+        counted = counting_loss(corpus)
         rivals = [
             (2 if has_bf16 else 4, "classic, 120 s", median(curve[-1][1] for curve in curves)),
             (8 if has_bf16 else 15, "counting", counted),
@@ -70,7 +71,7 @@ def defaults(bench: Bench) -> None:
     for name, data in (cases | {name: bench.corpus(name) for name in bench.texts}).items():
         if data:
             corpus, ours = load_corpus(parse({"data": data})), bench.train(data)
-            theirs = counting.best_loss(corpus.train.ids, corpus.val.ids)
+            theirs = counting_loss(corpus)
             result = f"{ours['val_loss']:.3f} in {ours['seconds']:.0f} s"
             row(f"{name}, no budget", result, f"{theirs:.3f}", "lower", ours["val_loss"] < theirs)
 

@@ -13,6 +13,7 @@ from charrnn.errors import (
 )
 
 if TYPE_CHECKING:
+    from charrnn.api.comparison import Row, compare
     from charrnn.api.model import Info, Model, load
     from charrnn.api.runs import train
     from charrnn.config import Settings
@@ -29,17 +30,20 @@ __all__ = [
     "Model",
     "ModelFileError",
     "Progress",
+    "Row",
     "Run",
     "Sample",
     "SamplingError",
     "Score",
     "Settings",
+    "compare",
     "load",
     "train",
 ]
 
 # Names are imported on first use, so that `charrnn sample` loads only what it needs.
 _HOMES = {
+    "api.comparison": ("Row", "compare"),
     "api.model": ("Info", "Model", "load"),
     "api.runs": ("train",),
     "config": ("Settings",),

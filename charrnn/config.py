@@ -180,7 +180,7 @@ class Settings(pydantic.BaseModel):
     weight_decay: float | None = _optimiser(
         "X", "How strongly matrices are pulled toward zero.", ge=0, le=1000)
     clip: float = _optimiser(
-        "X", "The largest norm of the gradient.", 1.0, gt=0)
+        "X", "The largest norm of the gradient. 0 turns clipping off.", 1.0, ge=0)
 
     device: Annotated[str, any_case, AfterValidator(_device)] = _machine(
         "NAME", "auto, cpu, cuda, cuda:N or mps.", "auto")
@@ -234,6 +234,13 @@ class Settings(pydantic.BaseModel):
             if any(_is_on(changes.get(name)) for name in rivals):
                 kept = {name: value for name, value in kept.items() if name not in rivals}
         return parse(kept | dict(changes))
+
+    def shareable(self) -> dict[str, Any]:
+        """Without those that hold a path, or a value from the data."""
+        private = {"data", "val", "include", "where"}
+        return self.model_dump(
+            exclude=private if self.init_from in STARTS else private | {"init_from"}
+        )
 
     def to_yaml(self) -> str:
         values = self.model_dump() | {"threads": self.threads or "auto"}

@@ -17,5 +17,5 @@ _EXPORT = re.compile(
 
 
 def is_export(head: bytes) -> bool:
-    """Whether a file that starts so is one of the two pages, or an ONNX model."""
+    """Whether a file that starts so is one of our pages, or an ONNX model."""
     return _EXPORT.search(head, endpos=1000) is not None

@@ -47,3 +47,12 @@ def command(*words: object) -> str:
     """A charrnn command that can be pasted into a shell."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join(["charrnn", *map(str, words)])
+
+
+def setting(value: object) -> str:
+    """A setting's value, as briefly as it can be told."""
+    if isinstance(value, list):
+        return ",".join(map(setting, value))
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "" if value is None else shorten(value) if isinstance(value, str) else str(value).lower()

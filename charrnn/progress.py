@@ -22,6 +22,8 @@ class Progress:
     val_loss: float | None = None  # these three come with a validation
     val_accuracy: float | None = None
     sample: str | None = None
+    clipped: float | None = None  # the share of the steps since the last line
+    val_is_estimate: bool | None = None  # true if only a part of the validation text was scored
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from charrnn.inference.engine import Engine
 from charrnn.inference.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
 from charrnn.model.weights import Weights
 from charrnn.options import plain
-from charrnn.store.run_folder import PathLike
+from charrnn.store.run_folder import PathLike, RunFolder
 from charrnn.text.decoding import clean, tidy_item
 from charrnn.text.formats.fields import NoSuchField, has
 from charrnn.text.kinds import TABLES
@@ -21,7 +21,10 @@ from charrnn.text.labels import NO_LABEL, label_id, nearest
 from charrnn.text.reader import READING, Reader
 from charrnn.text.records import Labelled
 from charrnn.text.source import Source
-from charrnn.text.tape import Tape, in_groups
+from charrnn.text.tape import Sequences, Tape, in_groups
+from charrnn.text.vocabulary import Vocabulary
+from charrnn.training.run.checkpoint import Checkpoint
+from charrnn.training.run.resuming import reload_corpus
 
 _log = logging.getLogger("charrnn")
 
@@ -35,17 +38,20 @@ class Evaluation:
         engine: Engine,
         text: str | None,
         items: Iterable[str] | None,
-        files: PathLike | Iterable[PathLike],
+        files: PathLike | Iterable[PathLike] | None,
         window: int | None,
         reading: dict[str, Any],
     ) -> None:
         if unknown := reading.keys() - READING:
             raise InputError(f"There is no option {min(unknown)!r}. Try {', '.join(READING)}.")
-        self._weights, self._engine, self._text, self._window = weights, engine, text, plain(window)
+        self._weights, self._engine, self._text, self._window = (
+            weights,
+            engine,
+            text,
+            _checked(window),
+        )
         self._items = None if items is None else list_of_texts(items)
         self._settings = parse(reading | {"data": files})
-        if window is not None and not (isinstance(self._window, int) and self._window >= 1):
-            raise InputError(f"--window is a whole number, 1 or more, not {window!r}.")
         if (text is not None) + (items is not None) + bool(self._settings.data) != 1:
             raise InputError("Give one of: a text, items= and files=.")
         if not isinstance(text, str | None):
@@ -161,5 +167,49 @@ class Evaluation:
 
     def _score(self, tape: Tape) -> Totals:
         vocabulary = self._weights.vocabulary
-        lanes = cut_into_lanes(tape.finish(vocabulary), self._window)
-        return score_on_all_cores(self._engine, lanes, len(vocabulary))
+        return _scored(self._engine, tape.finish(vocabulary), vocabulary, self._window)
+
+
+class Validation:
+    """The same, for the part of its own data that a run held out."""
+
+    def __init__(self, engine: Engine, folder: RunFolder | None, window: int | None) -> None:
+        self._engine, self._window = engine, _checked(window)
+        if not folder or not folder.last.is_file():
+            raise InputError("Give a FILE to score. Only a whole run folder has a validation part.")
+        try:
+            corpus = reload_corpus(folder, Checkpoint.read(folder))
+        except InputError as error:
+            raise InputError(
+                f"{str(error).rstrip('.')}.\n"
+                "So the run's validation part is gone. Give a FILE to score."
+            ) from None
+        if not corpus.val.chars:
+            raise InputError(f"{folder.path} held nothing out to validate. Give a FILE to score.")
+        self._val, self._vocabulary = corpus.val, corpus.vocabulary
+
+    def total(self) -> Score:
+        return Score.of(
+            _scored(self._engine, self._val, self._vocabulary, self._window).sum(axis=0)
+        )
+
+    def each(self) -> Iterator[tuple[str, Score]]:
+        vocabulary, val = self._vocabulary, self._val
+        pieces = val if vocabulary.items else val.lines(vocabulary.ids.get("\n"))
+        totals = _scored(self._engine, pieces, vocabulary, self._window)
+        for start, length, its_totals in zip(pieces.starts, pieces.lengths, totals, strict=True):
+            if (text := vocabulary.decode(val.ids[start : start + length + 1])).strip():
+                yield text, Score.of(its_totals)
+
+
+def _checked(window: int | None) -> int | None:
+    if (number := plain(window)) is not None and not (isinstance(number, int) and number >= 1):
+        raise InputError(f"--window is a whole number, 1 or more, not {window!r}.")
+    return number
+
+
+def _scored(
+    engine: Engine, sequences: Sequences, vocabulary: Vocabulary, window: int | None
+) -> Totals:
+    lanes = cut_into_lanes(sequences, window, warm_up=0) if window else cut_into_lanes(sequences)
+    return score_on_all_cores(engine, lanes, len(vocabulary))

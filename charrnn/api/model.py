@@ -11,21 +11,27 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from charrnn.errors import InputError
+from charrnn.inference import drawing
 from charrnn.inference.engine import Engine
 from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.request import DEFAULT_SHARE, SampleOptions, parse_request
 from charrnn.inference.sampler import Sample, Sampler
 from charrnn.model.numpy_network import NumpyNetwork
-from charrnn.model.weights import Weights
+from charrnn.model.weights import Floats, Weights
+from charrnn.options import flag
 from charrnn.printable import command
 from charrnn.store.model_file import FORMAT, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
-from charrnn.text.labels import commonest_first
+from charrnn.text.decoding import clean, known_encoding
+from charrnn.text.labels import NO_LABEL, commonest_first, label_id
+from charrnn.text.prime import PRIME_CHARS, read_as_typed
 from charrnn.text.seen import Hashes
+from charrnn.text.vocabulary import UNKNOWN
 
 if TYPE_CHECKING:
-    from charrnn.api.evaluation import Evaluation
+    from charrnn.api.evaluation import Evaluation, Validation
     from charrnn.inference.scorer import Score
+    from charrnn.model.torch_predictor import Predictor
     from charrnn.text.training_text import TrainingText
 
 _log = logging.getLogger("charrnn")
@@ -64,6 +70,12 @@ def _engine(weights: Weights, device: str) -> Engine:
     from charrnn.training.torch_engine import engine_on
 
     return engine_on(device, weights)
+
+
+def _as_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError("The text must be a string.")
+    return clean(text)
 
 
 def _as_model(blend: object) -> "Model":
@@ -161,15 +173,15 @@ class Model:
         text: str | None = None,
         *,
         items: Iterable[str] | None = None,
-        files: PathLike | Iterable[PathLike] = (),
+        files: PathLike | Iterable[PathLike] | None = None,
         window: int | None = None,
         **reading: Any,
     ) -> "Score":
         """Score one of `text`, `items` and `files`. To a model of items, `text` is a line each.
 
-        `window` starts from an empty state every so many characters. `reading` takes the
-        keywords of `train` that say how files are read. `label` may also be one of the model's
-        labels, under which all is then scored.
+        With none of them, it scores the run's own validation part. `window` starts from an empty
+        state every so many characters. `reading` takes the keywords of `train` that say how files
+        are read. `label` may also be one of the model's labels, under which all is then scored.
         """
         return self._evaluation(text, items, files, window, reading).total()
 
@@ -178,7 +190,7 @@ class Model:
         text: str | None = None,
         *,
         items: Iterable[str] | None = None,
-        files: PathLike | Iterable[PathLike] = (),
+        files: PathLike | Iterable[PathLike] | None = None,
         window: int | None = None,
         **reading: Any,
     ) -> Iterator[tuple[str, "Score"]]:
@@ -188,10 +200,49 @@ class Model:
         """
         return self._evaluation(text, items, files, window, reading).each()
 
-    def _evaluation(self, *request: Any) -> "Evaluation":
-        from charrnn.api.evaluation import Evaluation  # sampling need not wait for the readers
+    def _evaluation(
+        self, text: Any, items: Any, files: Any, window: int | None, reading: dict[str, Any]
+    ) -> "Evaluation | Validation":
+        from charrnn.api import evaluation  # sampling need not wait for the readers
 
-        return Evaluation(self._weights, self._engine, *request)
+        if text is not None or items is not None or files is not None:
+            given = text, items, files, window, reading
+            return evaluation.Evaluation(self._weights, self._engine, *given)
+        if reading:
+            raise InputError(f"{flag(min(reading))} says how to read a FILE. Give one.")
+        return evaluation.Validation(self._engine, self._folder, window)
+
+    def probabilities(self, text: str = "", label: str | None = None) -> dict[str, float]:
+        """Each character's chance of coming after `text`, the likeliest first.
+
+        In a model of items, the empty string stands for the item's end.
+        """
+        vocabulary, its_id, state = self._weights.vocabulary, self._label_id(label), None
+        as_read = "".join(read_as_typed(_as_text(text)[-PRIME_CHARS:], vocabulary))
+        for id in vocabulary.context(as_read):
+            logits, state = self._engine.step(id, state, its_id)
+        chances = drawing.probabilities(logits[UNKNOWN + 1 :], 1.0).tolist()
+        pairs = zip(vocabulary.symbols[UNKNOWN + 1 :], chances, strict=True)
+        return dict(sorted(pairs, key=lambda pair: -pair[1]))
+
+    def states(self, text: str, label: str | None = None) -> dict[str, Floats]:
+        """The state and the gates after each character, as layers × characters × units.
+
+        An LSTM has the keys h, c, f, i and o; a GRU h, r and z; a plain RNN h.
+        """
+        from charrnn.tools import readings
+
+        return readings.read(self._weights, list(_as_text(text)), self._label_id(label)).traces
+
+    def to_torch(self) -> "Predictor":
+        """A copy of the model as a `torch.nn.Module`, from ids to logits."""
+        from charrnn.model.torch_predictor import Predictor
+
+        return Predictor(self._weights)
+
+    def _label_id(self, label: str | None) -> int | None:
+        labels = self._weights.labels
+        return label_id(labels, label) if label else NO_LABEL if labels else None
 
     def inspect(
         self,
@@ -199,6 +250,7 @@ class Model:
         text: str | None = None,
         file: PathLike | None = None,
         label: str | None = None,
+        encoding: str | None = None,
     ) -> Path:
         """Write a web page of the model's insides as it reads `text`, `file` or a sample."""
         from charrnn.tools import inspection
@@ -206,7 +258,7 @@ class Model:
         if text is not None and file is not None:
             raise InputError("--text and --file do not go together. Give one of them.")
         if file is not None:
-            text = inspection.read_page_text(Path(file))
+            text = inspection.read_page_text(Path(file), known_encoding(encoding))
         return inspection.write_page(self._weights, self._name, text, label, Path(out))
 
     def export(self, out: PathLike) -> Path:

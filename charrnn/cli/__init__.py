@@ -15,7 +15,7 @@ from typer.core import TyperArgument, TyperCommand, TyperOption
 from charrnn.cli import terminal
 from charrnn.signals import ending_signals
 
-COMMANDS = "train", "sample", "eval", "info", "inspect", "export"
+COMMANDS = "train", "sample", "eval", "compare", "info", "inspect", "export"
 
 
 def _show_version(wanted: bool) -> None:

@@ -15,6 +15,9 @@ ModelArgument = Annotated[
         help="A run folder, a .safetensors file or english. Default: the latest run.",
     ),
 ]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's encoding, if not UTF-8 or UTF-16.")
+]
 Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, auto, cuda, cuda:N or mps.")]
 
 

@@ -4,11 +4,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from charrnn.api.model import load
 from charrnn.cli import terminal
-from charrnn.cli.common import Device
+from charrnn.cli.common import Device, ModelArgument, open_model
 from charrnn.cli.flags import given, with_flags
-from charrnn.cli.notes import show_notes
 from charrnn.config import Settings
 from charrnn.inference.scorer import Score
 from charrnn.printable import json_line, table_cell
@@ -17,12 +15,14 @@ from charrnn.text.reader import READING
 
 @with_flags({name: Settings.model_fields[name] for name in READING})
 def command(
-    model: Annotated[
-        str, Argument(metavar="MODEL", help="A run folder, a .safetensors file or english.")
-    ],
+    model: ModelArgument = None,
     files: Annotated[
-        list[str], Argument(metavar="FILE", help="Files, folders, or - for standard input.")
-    ],
+        list[str] | None,
+        Argument(
+            metavar="FILE",
+            help="Files, folders, or - for standard input. Default: the run's validation part.",
+        ),
+    ] = None,
     *,
     window: Annotated[
         int | None, Option(metavar="N", help="Start from an empty state every N characters.")
@@ -36,8 +36,7 @@ def command(
 
     The loss is in nats per character. The lower it is, the less the text surprised the model.
     """
-    show_notes()
-    loaded, files = load(model, device), terminal.paths(files)
+    loaded, files = open_model(model, device), terminal.paths(files) if files else None
     if each:
         return _print_each(loaded.evaluate_each(files=files, window=window, **given(reading)), json)
     score = loaded.evaluate(files=files, window=window, **given(reading))

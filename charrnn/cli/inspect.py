@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from charrnn.cli import terminal
-from charrnn.cli.common import ModelArgument, open_model
+from charrnn.cli.common import Encoding, ModelArgument, open_model
 
 
 def command(
@@ -15,6 +15,7 @@ def command(
     file: Annotated[
         str | None, Option("--file", metavar="FILE", help="Take the text from this file.")
     ] = None,
+    encoding: Encoding = None,
     label: Annotated[
         str | None,
         Option("--label", metavar="NAME", help="Read it under this label. Default: the commonest."),
@@ -23,6 +24,6 @@ def command(
 ) -> None:
     """Write a web page that shows the gates and memory at work."""
     page = open_model(model).inspect(
-        out, text and terminal.typed(text), file, label and terminal.typed(label)
+        out, text and terminal.typed(text), file, label and terminal.typed(label), encoding
     )
     terminal.notice(f"Wrote {page}. Open it in a browser.")

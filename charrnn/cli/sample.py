@@ -12,14 +12,14 @@ from typer import Argument, Option
 
 from charrnn.api.model import Model, load
 from charrnn.cli import terminal
-from charrnn.cli.common import Device, ModelArgument, open_model
+from charrnn.cli.common import Device, Encoding, ModelArgument, open_model
 from charrnn.cli.flags import given, with_flags
-from charrnn.cli.wrapping import wrapped
 from charrnn.errors import CharRNNError, InputError
 from charrnn.inference.request import Request, SampleOptions, parse_request
 from charrnn.printable import json_line
-from charrnn.text.decoding import clean, read_text
+from charrnn.text.decoding import clean, known_encoding, read_text
 from charrnn.text.source import Source
+from charrnn.wrapping import wrapped
 
 _RULE = "-" * 40 + "\n"
 
@@ -39,6 +39,7 @@ def command(
     prime_file: Annotated[
         str | None, Option(metavar="FILE", help="Read the prime from this file.")
     ] = None,
+    encoding: Encoding = None,
     interactive: Annotated[
         bool, Option("--interactive", "-i", help="Continue each line that you type.")
     ] = False,
@@ -57,7 +58,7 @@ def command(
     if options["blend"] is not None:
         options["blend"] = load(str(options["blend"]), device)  # once, however many lines are typed
     if prime_file:
-        prime = read_text(Source(Path(prime_file), prime_file), None)
+        prime = read_text(Source(Path(prime_file), prime_file), known_encoding(encoding))
         prime = prime.removesuffix("\n") if loaded.info.items else prime
     if interactive:
         _converse(loaded, prime, json, **options)

@@ -10,14 +10,21 @@ from charrnn.text.labels import NO_LABEL
 from charrnn.text.prime import NearestForms
 from charrnn.text.vocabulary import END, UNKNOWN, Ids, Vocabulary
 
+_TINY = np.float32(1e-37)
 _Memory = tuple[Floats, Any]  # of one model: its next logits, and its state
 
 
 def blended(first: LanguageModel, second: LanguageModel, share: float) -> LanguageModel:
     """It writes items or running text as the first does, with the characters and labels of both."""
     items = first.vocabulary.items
-    if share == 0 or (share == 1 and second.vocabulary.items == items):
-        return second if share else first
+    if share == 0 and second.labels.keys() <= first.labels.keys():
+        return first
+    if (
+        share == 1
+        and first.labels.keys() <= second.labels.keys()
+        and second.vocabulary.items == items
+    ):
+        return second
     chars = first.vocabulary.chars + second.vocabulary.chars
     if second.vocabulary.items and not items:
         chars += "\n"  # an item's end and a line's stand for one another
@@ -26,26 +33,26 @@ def blended(first: LanguageModel, second: LanguageModel, share: float) -> Langua
     vocabulary = Vocabulary(chars, items)
     drawn = first.labels or second.labels
     labels = {name: drawn.get(name, 0) for name in [*first.labels, *second.labels]}
-    parts = [
-        _Part(model, its_share, vocabulary, list(labels))
-        for model, its_share in [(first, 1 - share), (second, share)]
-    ]
+    parts = [_Part(model, vocabulary, list(labels)) for model in (first, second)]
     longest = max(first.item_length_limit, second.item_length_limit)
     size = first.parameters + second.parameters
-    return LanguageModel(_Blend(parts), vocabulary, labels, longest, size)
+    return LanguageModel(_Blend(parts, share), vocabulary, labels, longest, size)
 
 
 class _Blend:
-    def __init__(self, parts: list["_Part"]) -> None:
-        self._parts = parts
+    def __init__(self, parts: list["_Part"], share: float) -> None:
+        self._parts, self._share = parts, np.float32(share)
 
     def step(
         self, ids: int | Ids, state: list[_Memory] | None, labels: int | Ids | None = None
     ) -> tuple[Floats, list[_Memory]]:
         (first, second), before = self._parts, state or (None, None)
         memories = [first.read(ids, before[0], labels), second.read(ids, before[1], labels)]
-        chances = first.chances(memories[0][0]) + second.chances(memories[1][0])
-        return np.log(chances + np.float32(1e-37)), memories
+        ours, theirs = first.chances(memories[0][0]), second.chances(memories[1][0])
+        if second.never_ends:  # then the first alone says when an item does
+            theirs *= 1 - ours[..., END, None]
+            theirs[..., END] = ours[..., END]
+        return np.log((1 - self._share) * ours + self._share * theirs + _TINY), memories
 
     def select(self, state: list[_Memory], rows: Ids) -> list[_Memory]:
         return [part.select(each, rows) for part, each in zip(self._parts, state, strict=True)]
@@ -57,10 +64,8 @@ class _Blend:
 class _Part:
     """One of the models, behind the blend's ids. It passes over what it has nothing near to."""
 
-    def __init__(
-        self, model: LanguageModel, share: float, vocabulary: Vocabulary, labels: list[str]
-    ) -> None:
-        self._engine, self._share, own = model.engine, np.float32(share), model.vocabulary
+    def __init__(self, model: LanguageModel, vocabulary: Vocabulary, labels: list[str]) -> None:
+        self._engine, own = model.engine, model.vocabulary
         self._start, self._items = own.start, own.items
         exact = np.array([own.ids.get(char, UNKNOWN) for char in vocabulary.symbols])
         self._spare: tuple[int, int] | None = None  # an item's end, where "\n" has its own chance
@@ -71,6 +76,7 @@ class _Part:
         elif own.items:
             self._spare = vocabulary.ids["\n"], END
         self._drawn_ids, self._can_write = exact, (exact != UNKNOWN).astype(np.float32)
+        self.never_ends = vocabulary.items and exact[END] == UNKNOWN
 
         forms = NearestForms(own)
         self._read_ids = exact.copy()
@@ -102,12 +108,12 @@ class _Part:
         return new
 
     def chances(self, logits: Floats) -> Floats:
-        """Of each of the blend's ids. Together they make up this model's share."""
+        """Of each of the blend's ids."""
         weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
         chances = weights.take(self._drawn_ids, axis=-1) * self._can_write
         if self._spare:
             chances.T[self._spare[0]] += weights.T[self._spare[1]]
-        return chances * (self._share / (chances.sum(axis=-1, keepdims=True) + np.float32(1e-37)))
+        return chances / (chances.sum(axis=-1, keepdims=True) + _TINY)
 
     def select(self, memory: _Memory, rows: Ids) -> _Memory:
         return np.atleast_2d(memory[0])[rows], self._engine.select(memory[1], rows)

@@ -1,11 +1,13 @@
 """A sample while it is being written."""
 
+from collections.abc import Container
 from typing import Any
 
 from charrnn.inference.rules import Rules
 from charrnn.model.weights import Floats
 from charrnn.text.vocabulary import END
 
+Step = tuple[Floats, Any, Container[int]]  # the logits, the state, and the rows in doubt
 Move = tuple[int, Any, int]  # the id that the model is to read next, after this row of this state
 
 
@@ -26,8 +28,8 @@ class Draft:
         del self.chars[:count]
         self.dropped += count
 
-    def extend(self, drawn: int, logits: Floats, state: Any, row: int) -> Move | None:
-        """Take the id that was drawn from this row of logits. None ends the draft."""
+    def extend(self, drawn: int, step: Step, row: int) -> Move | None:
+        """Take the id that was drawn for this row of the step. None ends the draft."""
         rules = self.rules
         char = rules.symbols[drawn]
         if not char or self.dropped + len(self.chars) == rules.length:
@@ -36,7 +38,7 @@ class Draft:
         if rules.stops and self.stops_at(char):
             self.is_good = True
         self.chars.append(char)
-        return None if self.is_good else (drawn, state, row)
+        return None if self.is_good else (drawn, step[1], row)
 
     def stops_at(self, char: str) -> bool:
         return any(

@@ -1,7 +1,7 @@
 """From logits to one character: temperature, top-k and top-p."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import numpy as np
 
@@ -55,21 +55,42 @@ class Drawer:
     ) -> None:
         self._noise = GumbelNoise(seed, temperature, vocab_size)
         self.temperature, self._top_k, self._top_p = temperature, top_k, top_p
-        self.filters = top_k is not None or top_p < 1
+        self._filters = top_k is not None or top_p < 1
 
-    def draw(self, logits: Floats) -> list[int]:
+    def draw(self, logits: Floats, filtered: bool = True) -> list[int]:
         """An id from a vector of logits, or one from each row."""
         scores = self._noise.take(logits.shape)
-        if self.filters:
+        if self._filters and filtered:
             logits = keep_likeliest(logits, self.temperature, self._top_k, self._top_p)
         scores += logits
         return [int(scores.argmax())] if scores.ndim == 1 else scores.argmax(axis=1).tolist()
 
-    def draw_allowed(self, logits: Floats, allows: Callable[[int], bool]) -> int | None:
-        """From a vector, asking `allows` of as few ids as will do. None if it allows none."""
+    def in_doubt(self, logits: Floats, drawn: list[int]) -> Container[int]:
+        """The rows whose id top-k or top-p might cut off, once limits have ruled others out."""
+        if not self._filters:
+            return ()
+        logits = np.atleast_2d(logits)
+        own = np.arange(len(drawn)), drawn
+        likelier = logits > logits[own][:, None]
+        doubts = likelier.sum(axis=1) >= (self._top_k or np.inf)
+        if self._top_p < 1:  # at worst, nothing less likely is allowed
+            chances = probabilities(logits, self.temperature)
+            before = (chances * likelier).sum(axis=1)
+            doubts |= before >= self._top_p * (before + chances[own])
+        return set(doubts.nonzero()[0].tolist())
+
+    def draw_allowed(
+        self, logits: Floats, allows: Callable[[int], bool], drawn: int | None = None
+    ) -> int | None:
+        """From a vector, asking `allows` of as few ids as will do. None if it allows none.
+
+        An id that was `drawn` already stands, unless top-k or top-p cut it off.
+        """
         ids: Ids = (logits > -np.inf).nonzero()[0]
-        if self.filters and len(ids):
+        if self._filters and len(ids):
             ids = self._likeliest_allowed(ids[logits[ids].argsort()[::-1]], logits, allows)
+        if drawn is not None and drawn in ids:
+            return drawn
         scores = logits[ids] + self._noise.take(logits.shape)[ids]
         return next(filter(allows, ids[scores.argsort()[::-1]].tolist()), None)
 

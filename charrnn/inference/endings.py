@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import regex
 
+from charrnn import limits
 from charrnn.errors import InputError
 from charrnn.text.vocabulary import Vocabulary
 
@@ -24,6 +25,7 @@ class Ending:
             source = _sentence_end(has_capitals=vocabulary.chars != vocabulary.chars.lower())
         else:
             source = "\n" if kind == "line" else _paragraph_end(write_some())
+        self.farthest = limits.MAX_CHARS_PAST_LENGTH // (10 if kind == "sentence" else 1)
         self._end = regex.compile(source, regex.DOTALL)
 
     def in_text(self, text: str) -> list[int]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from charrnn.inference.constraints import REACH
-from charrnn.inference.draft import Draft, Move
+from charrnn.inference.draft import Draft, Move, Step
 from charrnn.inference.drawing import Drawer
 from charrnn.inference.rules import Rules
 from charrnn.model.weights import Floats
@@ -76,22 +76,23 @@ class GuidedDraft(Draft):
         """How many of `chars` lie before the trail."""
         return self._trail[0].text.length - self.dropped
 
-    def extend(self, drawn: int, logits: Floats, state: Any, row: int) -> Move | None:
-        rules, now = self.rules, self._text
+    def extend(self, drawn: int, step: Step, row: int) -> Move | None:
+        rules, now, (logits, state, in_doubt) = self.rules, self._text, step
         place = _Place(now, logits if logits.ndim == 1 else logits[row], state, row, [])
         self._trail.append(place)
         if now.length >= rules.length and (end := self._end_past_length(now)) is not None:
             return self._finish(end)
 
         text = self._after(now, drawn, overruled=self._last_resort is not None)
-        if text and self._drawer.filters:  # top-k and top-p are of the allowed characters
-            text = self._redraw(place, overruled=text.overruled)
+        if text and row in in_doubt:
+            text = self._redraw(place, drawn=text)
         if not text:
             if not rules.items and not now.shortfall and self._constraint.is_finished(now.state):
                 return self._finish(now.last_free_end or now.length)
             wants_to_end = rules.items and drawn == END
-            if (wants_to_end or now.length == self._room) and not self._effort.insists:
-                return self._finish(None)  # forcing an item on or off gives gibberish
+            may_force = self._effort.insists and (wants_to_end or not rules.ending)
+            if (wants_to_end or now.length == self._room) and not may_force:
+                return self._finish(None)  # forcing it to an end gives gibberish
             if wants_to_end:
                 self._room = min(self._room, now.length + math.ceil(now.shortfall))
             text = self._way_out()
@@ -123,7 +124,7 @@ class GuidedDraft(Draft):
             free_end = now.last_free_end if overruled else length
             return _Text(id, length, state, 0, length, free_end, overruled)
         can_be_cut_back = now.last_end and not rules.items and not rules.ending
-        if length + shortfall > self._room and not can_be_cut_back:
+        if length + shortfall > self._room and self._effort.insists and not can_be_cut_back:
             return None
         if rules.stops and self.stops_at(char):
             return None
@@ -150,7 +151,7 @@ class GuidedDraft(Draft):
         return text
 
     def _redraw(
-        self, place: _Place, within: float = math.inf, overruled: bool = True
+        self, place: _Place, within: float = math.inf, drawn: _Text | None = None
     ) -> _Text | None:
         """From the allowed ids not yet tried here that are `within` so far of the likeliest."""
         floor = place.logits.max() - within * max(self._drawer.temperature, 1)
@@ -159,10 +160,10 @@ class GuidedDraft(Draft):
         texts: dict[int, _Text | None] = {}
 
         def allows(id: int) -> bool:
-            texts[id] = self._after(place.text, id, overruled)
+            texts[id] = self._after(place.text, id, drawn.overruled if drawn else True)
             return texts[id] is not None
 
-        id = self._drawer.draw_allowed(logits, allows)
+        id = self._drawer.draw_allowed(logits, allows, drawn.id if drawn else None)
         self._steps_astray += _STEPS_PER_TEST * len(texts)
         self.extra_steps += _STEPS_PER_TEST * len(texts)
         return None if id is None else texts[id]

@@ -1,5 +1,6 @@
 """A request, checked against a model: all that each of its samples has to meet."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -11,14 +12,15 @@ from charrnn.inference.constraints import Anything, Both, Constraint
 from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.request import DEFAULT_LENGTH, Request
 from charrnn.text.decoding import clean
-from charrnn.text.prime import PRIME_CHARS, NearestForms, read_as_typed
-from charrnn.text.vocabulary import Vocabulary
+from charrnn.text.prime import PRIME_CHARS, NearestForms, ends_a_word, read_as_typed
+from charrnn.text.vocabulary import END, Vocabulary
 
 if TYPE_CHECKING:  # they import `regex`, which plain sampling need not wait for
     from charrnn.inference.endings import Ending
     from charrnn.text.training_text import TrainingText
 
 Texts = Callable[[str], list["TrainingText"]]  # given the flag that needs them
+_NEWLINE = "For a newline, give $'\\n' in bash or zsh and \"`n\" in PowerShell, or --end line."
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Rules:
     items: bool
     prime: str  # as it was typed
     prime_as_read: str  # its end, in characters that the model knows
+    barred_at_first: list[int]  # ids that may not follow it
     length: int
     stops: tuple[str, ...]
     constraint: Constraint[Any]
@@ -39,14 +42,17 @@ class Rules:
     @property
     def room(self) -> int:
         """The most new characters."""
-        return self.length + (limits.MAX_CHARS_PAST_LENGTH if self.ending else 0)
+        return self.length + (self.ending.farthest if self.ending else 0)
 
     @staticmethod
     def of(
         request: Request, model: LanguageModel, texts: Texts, write_some: Callable[[], str]
     ) -> "Rules":
         vocabulary, prime = model.vocabulary, clean(request["prime"])
-        as_read = "".join(read_as_typed(prime[-PRIME_CHARS:], vocabulary))
+        forms = read_as_typed(prime[-PRIME_CHARS:], vocabulary)
+        as_read, barred = "".join(forms), [END] if vocabulary.items and not prime else []
+        if ends_a_word(prime, forms):
+            barred = [id for char, id in vocabulary.ids.items() if char.isalnum()]
         stops = tuple(map(clean, request["stop"] or ()))
         for stop in stops:
             _check_stop(stop, vocabulary)
@@ -61,10 +67,18 @@ class Rules:
         needed = constraint.shortfall(constraint.start())
         if (length := request["length"]) is None:
             length = model.item_length_limit if vocabulary.items else DEFAULT_LENGTH
-            if length < needed <= limits.MAX_CHARS_PAST_LENGTH and not vocabulary.items:
-                length += int(needed)
+            if needed <= limits.MAX_CHARS_PAST_LENGTH and not vocabulary.items:
+                length = max(length, 2 * int(needed))  # a pattern needs room to end of itself
         rules = Rules(
-            vocabulary.symbols, vocabulary.items, prime, as_read, length, stops, constraint, ending
+            vocabulary.symbols,
+            vocabulary.items,
+            prime,
+            as_read,
+            barred,
+            length,
+            stops,
+            constraint,
+            ending,
         )
         if needed > rules.room:
             raise InputError(
@@ -100,11 +114,11 @@ def _constraints(
 def _check_stop(stop: str, vocabulary: Vocabulary) -> None:
     unknown = next((char for char in stop if char not in vocabulary.ids), None)
     if unknown is None:
+        if stop.replace("\\n", "") == "":
+            logging.getLogger("charrnn").info(f"This --stop is a backslash and an n. {_NEWLINE}")
         return
     if "\\n" in stop:
-        advice = (
-            "For a newline, give $'\\n' in bash or zsh and \"`n\" in PowerShell, or --end line."
-        )
+        advice = _NEWLINE
     elif nearest := NearestForms(vocabulary).of(unknown):
         advice = f"It writes {nearest!r}."
     else:

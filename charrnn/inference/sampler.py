@@ -16,7 +16,7 @@ from charrnn.inference.request import DEFAULT_ITEM_COUNT, Request, parse_request
 from charrnn.inference.rules import Rules, Texts
 from charrnn.model.weights import Floats
 from charrnn.text.seen import Hashes, among, hash_samples
-from charrnn.text.vocabulary import END, UNKNOWN
+from charrnn.text.vocabulary import UNKNOWN
 
 _MOST_ROWS = 512
 _CHARS_IN_MEMORY = 2**24
@@ -57,7 +57,7 @@ class Sampler:
         how = request["temperature"], request["top_k"], request["top_p"] or 1.0
         self._drawer = Drawer(request["seed"], *how, len(vocabulary))
 
-        self._effort = Effort()
+        self._effort = Effort(insists=not vocabulary.items and request["pattern"] is None)
         self._wasted = 0.0  # characters drawn since a sample was last accepted
         self._patience = _PATIENCE / (model.parameters + 200_000)
 
@@ -69,11 +69,13 @@ class Sampler:
         if not alone:
             logits, state = np.atleast_2d(logits)[rows], self._engine.select(state, rows)
         labels = self._labels.as_input([draft.label for draft in drafts])
+        is_plain = self._rules.are_plain
         while True:
             self._wasted += len(drafts) + 4  # a step has a cost of its own
             logits.T[UNKNOWN] = -np.inf
-            drawn = self._drawer.draw(logits)
-            moves = [drafts[row].extend(id, logits, state, row) for row, id in enumerate(drawn)]
+            drawn = self._drawer.draw(logits, filtered=is_plain)  # limits come before the filters
+            step = logits, state, () if is_plain else self._drawer.in_doubt(logits, drawn)
+            moves = [drafts[row].extend(id, step, row) for row, id in enumerate(drawn)]
             yield
             if not all(moves):
                 drafts = [draft for draft, move in zip(drafts, moves, strict=True) if move]
@@ -106,8 +108,7 @@ class Sampler:
             for id in self._context:
                 ids = id if alone else np.full(len(labels), id)
                 logits, state = self._engine.step(ids, state, inputs)
-            if self._rules.items and not self._rules.prime:
-                logits.T[END] = -np.inf
+            logits.T[self._rules.barred_at_first] = -np.inf
             self._primed = labels, logits, state
         return self._primed[1:]
 
@@ -144,7 +145,8 @@ class Sampler:
         most_rows = min(_MOST_ROWS, _CHARS_IN_MEMORY // (rules.length + 1))
         if not rules.are_plain:
             most_rows = min(most_rows, _LOGITS_PER_STEP // len(rules.symbols))
-        rows = 16  # batches start small, so that the first sample, or an error, comes soon
+        # Batches start small, so that the first sample, or an error, comes soon.
+        rows = 16 if rules.items or rules.are_plain else 2
         while True:
             rows = min(2 * rows, max(most_rows, 1), wanted + rejected)
             for sample in self._attempt(rows, given):
@@ -156,7 +158,7 @@ class Sampler:
                 if not wanted:
                     return
             if self._wasted > self._patience and rejected >= (10 if rules.items else 1):
-                if self._effort.insists or rules.are_plain or not rules.items:
+                if self._effort.insists or rules.are_plain:
                     raise self._give_up(self._count - wanted)
                 self._effort.insists, self._wasted, rejected = True, 0, 0
 
@@ -193,7 +195,9 @@ class Sampler:
             advice = "Try a higher --temperature" + ", or looser limits" * bool(flags)
         elif flags:
             problem = f"the model found no way to keep to {flags}"
-            advice = "Loosen that, or try another --length or --temperature"
+            advice = "Loosen a limit, or try another --length or --temperature"
+            if request["end"] and not request["no_repeat"]:
+                advice = "If it goes round in circles, add --no-repeat 20 or raise --temperature"
         else:
             problem = f"the rest did not end within {rules.length} characters"
             advice = "Try a larger --length or another --temperature"

@@ -18,7 +18,7 @@ from charrnn.text.vocabulary import UNKNOWN
 # A long text is cut into lanes that are scored side by side. Each lane first reads the text
 # before it, unscored, which keeps the loss within 0.001 of one unbroken pass.
 _WARM_UP = 200
-_SHORTEST_LANE = 2000
+_SHORTEST_LANE, _EXCERPT = 2000, 96
 _ROWS = 128
 _MOST_LOGITS = 2**21
 _MOST_WORKERS = 4  # with more, they would queue for the interpreter
@@ -61,20 +61,33 @@ class Lanes:
         return Lanes(rows, self.warm_ups[which], self.owners[which], self.sequence_count)
 
 
-def cut_into_lanes(sequences: Sequences, cold_window: int | None = None) -> Lanes:
-    """With `cold_window`, lanes have that length and start from an empty state."""
-    length = cold_window or max(_SHORTEST_LANE, math.ceil(sequences.chars / (2 * _ROWS)))
+def cut_into_lanes(
+    sequences: Sequences, length: int | None = None, warm_up: int = _WARM_UP
+) -> Lanes:
+    length = length or max(_SHORTEST_LANE, math.ceil(sequences.chars / (2 * _ROWS)))
     length = min(length, max(sequences.chars, 1))
     counts = -(-sequences.lengths // length)
     owners = np.repeat(np.arange(len(sequences)), counts)
     offsets = length * (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners])
-    warm_ups = np.minimum(offsets, 0 if cold_window else _WARM_UP)
+    warm_ups = np.minimum(offsets, warm_up)
     starts = sequences.starts[owners] + offsets - warm_ups
     lengths = np.minimum(sequences.lengths[owners] - offsets, length) + warm_ups
     lanes = Lanes(
         replace(sequences, starts=starts, lengths=lengths), warm_ups, owners, len(sequences)
     )
     return lanes.select(np.argsort(-lengths, kind="stable"))
+
+
+def excerpt_lanes(sequences: Sequences, chars: int, items: bool) -> Lanes:
+    """About so many characters, in short lanes from all over, which are quick to score."""
+    if items:  # whole ones where they are short, since an item's start is unlike its end
+        count = max(round(chars / sequences.lengths.clip(max=_WARM_UP).mean()), 1)
+        some = sequences.select(np.unique(np.linspace(0, len(sequences) - 1, count, dtype=int)))
+        return cut_into_lanes(replace(some, lengths=some.lengths.clip(max=_WARM_UP)))
+    lanes = cut_into_lanes(sequences, length=_EXCERPT, warm_up=_EXCERPT // 3)
+    return lanes.select(
+        np.unique(np.linspace(0, len(lanes.rows) - 1, chars // _EXCERPT, dtype=int))
+    )
 
 
 def score(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:

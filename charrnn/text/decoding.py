@@ -22,6 +22,14 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def known_encoding(name: str | None) -> str | None:
+    if name is None:
+        return None
+    from charrnn.config import parse  # slow to import, and only needed here
+
+    return parse({"encoding": name}).encoding
+
+
 def tidy_item(item: str) -> str:
     """No spaces around it, and plain ones for the no-break spaces that web pages leave."""
     return item.strip().replace("\u00a0", " ")

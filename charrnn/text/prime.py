@@ -4,6 +4,8 @@ import logging
 import unicodedata
 from collections import defaultdict
 from functools import cached_property
+from itertools import takewhile
+from operator import not_
 
 from charrnn.errors import InputError
 from charrnn.text.vocabulary import Vocabulary
@@ -11,6 +13,7 @@ from charrnn.text.vocabulary import Vocabulary
 # Each kind of mark, in the order in which its forms stand in for one another.
 _SINGLE_QUOTES = "‘'’‚‹`", "’'ʼ‘›´′"  # opening, and closing
 _DOUBLE_QUOTES = "“\"«„「『‘'", "”\"»“」』’'"
+_OWN_QUOTES = {"я": ("«", "»"), "„": ("„", "“")}  # of Russian and German, where “ does not open
 _CLOSING_QUOTES = "’”»›」』"
 _MARKS = {"-‐‑−": "-‐‑−–—", "–": "—-", "—―": "—―–-", " ": " \u3000", ".。": ".。", ",，、": ",，、"}
 _SPELLINGS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
@@ -22,13 +25,15 @@ PRIME_CHARS = 10_000  # how much of a prime's end is read. A model remembers far
 class NearestForms:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._known = vocabulary.ids
+        own = next((pair for sign, pair in _OWN_QUOTES.items() if sign in self._known), ("", ""))
+        self._double_quotes = own[0] + _DOUBLE_QUOTES[0], own[1] + _DOUBLE_QUOTES[1]
 
     def of(self, char: str, opens: bool = False) -> str:
         """Known characters to read in its place; none if nothing is near."""
         if char in self._known:
             return char
         bare = _bare(char)
-        candidates = [*_like_marks(char, opens), *self._by_letter.get(_letter(char), [])]
+        candidates = [*self._like_marks(char, opens), *self._by_letter.get(_letter(char), [])]
         if known := [each for each in candidates if each in self._known]:
             return min(known, key=lambda each: _differences(each, char))
         if bare != char or (bare := _letter(char)) != char:  # such as … and ß
@@ -55,6 +60,13 @@ class NearestForms:
         chars = (c for c in map(chr, range(_LAST_WITH_A_FORM)) if c not in self._known)
         assigned = (char for char in chars if unicodedata.category(char) not in ("Cn", "Co", "Cs"))
         return {c: [form, self.of(c, opens=True)] for c in assigned if (form := self.of(c))}
+
+    def _like_marks(self, char: str, opens: bool) -> str:
+        for opening, closing in _SINGLE_QUOTES, self._double_quotes:
+            if char in opening + closing:
+                return opening if opens and char not in _CLOSING_QUOTES else closing
+        char = " " if char.isspace() else char
+        return next((forms for marks, forms in _MARKS.items() if char in marks), "")
 
     @cached_property
     def _by_letter(self) -> dict[str, list[str]]:
@@ -83,20 +95,18 @@ def read_as_typed(text: str, vocabulary: Vocabulary, what: str = "prime") -> lis
     return forms
 
 
+def ends_a_word(prime: str, forms: list[str]) -> bool:
+    """As "the 🎉" does, which the model reads as "the" and must not make "them" of."""
+    passed_over = len(list(takewhile(not_, reversed(forms))))
+    return " " in prime[len(prime) - passed_over :]
+
+
 def _listed(chars: list[str]) -> str:
     return _some([f"{char!r} (U+{ord(char):04X})" for char in dict.fromkeys(chars)])
 
 
 def _some(names: list[str]) -> str:
     return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
-
-
-def _like_marks(char: str, opens: bool) -> str:
-    for opening, closing in _SINGLE_QUOTES, _DOUBLE_QUOTES:
-        if char in opening + closing:
-            return opening if opens and char not in _CLOSING_QUOTES else closing
-    char = " " if char.isspace() else char
-    return next((forms for marks, forms in _MARKS.items() if char in marks), "")
 
 
 def _bare(char: str) -> str:

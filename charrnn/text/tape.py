@@ -46,6 +46,15 @@ class Sequences:
         starts = np.linspace(0, self.chars - length, count, dtype=np.int64)
         return replace(self, starts=starts, lengths=np.full(count, length))
 
+    def lines(self, newline: int | None) -> "Sequences":
+        """Each line, without its end."""
+        edges = []
+        for start, end in zip(self.starts, self.starts + self.lengths + 1, strict=True):
+            breaks = start + np.flatnonzero(self.ids[start:end] == newline)
+            edges.append([np.append(start, breaks + 1), np.append(breaks, end)])
+        starts, ends = np.concatenate(edges, axis=1)
+        return replace(self, starts=starts, lengths=ends - starts - 1).select(ends > starts)
+
     def targets(self) -> Ids:
         """All the ids that are to be predicted. The stretches lie in order."""
         ends = self.starts + self.lengths

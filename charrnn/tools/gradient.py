@@ -1,13 +1,37 @@
 """How strongly the last prediction's gradient reaches each earlier step, from autograd."""
 
+import math
+
 import torch
 from torch.nn.functional import cross_entropy
 
 from charrnn.model.cells import CELLS
 from charrnn.model.torch_network import Network
 from charrnn.model.weights import Weights
+from charrnn.tools.chart import Line, chart, linear_axis, powers_axis
 
 _STEPS_BACK = 200
+_NAMES = {"c": "at the cell state c", "h": "at the output h"}
+
+
+def gradient_charts(weights: Weights, ids: list[int], label: int | None) -> list[str | None]:
+    """One for each layer, or None where there is no curve to draw."""
+    return [_chart(layer) for layer in gradient_reach(weights, ids, label)]
+
+
+def _chart(norms_by_name: dict[str, list[float]]) -> str | None:
+    lines = []
+    for name, norms in norms_by_name.items():
+        points = [(back, math.log10(n)) for back, n in enumerate(norms, 1) if 0 < n < math.inf]
+        if len(points) > 1:
+            lines.append(
+                Line(_NAMES[name], points, "colour-0" if name == "c" else "colour-1 dashed")
+            )
+    if not lines:
+        return None
+    steps, powers = zip(*(point for line in lines for point in line.points), strict=True)
+    x = linear_axis("characters before the prediction", 0, max(*steps, 5))
+    return chart(lines, x, powers_axis("norm of the gradient", min(powers), max(powers)))
 
 
 @torch.enable_grad()

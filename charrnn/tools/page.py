@@ -16,8 +16,18 @@ from charrnn.store.atomic import write_atomically, writing
 _WEB = Path(__file__).parent / "web"
 
 
+def fill(template: str, **slots: str) -> bytes:
+    """Fill each {{file}} and {{slot}}, in one pass, so that nothing filled in is read again."""
+
+    def content(slot: re.Match[str]) -> str:
+        return slots[slot[1]] if slot[1] in slots else (_WEB / slot[1]).read_text("utf-8")
+
+    page = re.sub(r"\{\{([\w.]+)\}\}", content, (_WEB / template).read_text("utf-8"))
+    return page.encode(errors="replace")  # a folder's name may not be sound Unicode
+
+
 def render(template: str, name: str, weights: Weights, data: dict[str, Any]) -> bytes:
-    """Fill each {{file}} and {{data}}, in one pass, so that nothing filled in is read again."""
+    """A page about one model, whose scripts find `data` in it."""
     size = weights.architecture
     about = {
         "name": name,
@@ -29,11 +39,12 @@ def render(template: str, name: str, weights: Weights, data: dict[str, Any]) -> 
     }
     # With no "<" in it, no text can close the script element that holds it.
     as_json = json.dumps(about | data, separators=(",", ":")).replace("<", "\\u003c")
+    return fill(template, data=as_json)
 
-    def fill(slot: re.Match[str]) -> str:
-        return as_json if slot[1] == "data" else (_WEB / slot[1]).read_text("utf-8")
 
-    return re.sub(r"\{\{([\w.]+)\}\}", fill, (_WEB / template).read_text("utf-8")).encode()
+def check_is_html(path: Path, flag: str) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{flag} {path} should end in .html.")
 
 
 def pack(array: NDArray[Any]) -> str:
@@ -46,7 +57,7 @@ def save(path: Path, content: bytes) -> Path:
         if path.is_file() and path.stat().st_size:
             with path.open("rb") as file:
                 if not is_export(file.read(1000)):
-                    raise InputError(f"{path} exists, and is not charrnn's. Give another --out.")
+                    raise InputError(f"{path} exists, and is not charrnn's. Give another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, content)
     return path

@@ -7,7 +7,7 @@ import numpy as np
 
 from charrnn.model.weights import Floats
 
-_EACH = 2
+_EACH, _FEWEST_CHARS = 2, 40
 _WEAKEST_CORRELATION = 0.45
 
 
@@ -17,7 +17,8 @@ def notable_units(chars: list[str], traces: dict[str, Floats]) -> list[dict[str,
     values = traces[shown]
     rankings = [("Long memory", *_memory(traces))]
     for title, feature in _features(chars):
-        if feature.std() > 0:
+        # Any unit that drifts would match a feature that has not yet come and gone a few times.
+        if len(chars) >= _FEWEST_CHARS and np.count_nonzero(np.diff(feature) < 0) >= 2:
             strength = np.abs(_correlation(values, feature))
             strength[strength < _WEAKEST_CORRELATION] = 0
             rankings.append((title, strength, "correlation {:.2f}"))
@@ -42,10 +43,10 @@ def _memory(traces: dict[str, Floats]) -> tuple[Floats, str]:
     kept = traces.get("f", traces.get("z"))
     if kept is not None:
         keeps = kept.mean(axis=-1)
-    elif traces["h"].shape[-1] > 2:
+    elif traces["h"].shape[-1] >= _FEWEST_CHARS:
         keeps = _correlation(traces["h"][..., 1:], traces["h"][..., :-1])
     else:
-        keeps = np.zeros_like(traces["h"][..., 0])
+        return np.zeros_like(traces["h"][..., 0]), ""
     return 1 / np.maximum(1 - keeps, 1e-4), "about {:.0f} characters"
 
 

@@ -9,7 +9,7 @@ from charrnn.model.weights import Weights
 from charrnn.training import schedule
 from charrnn.training.passes import Passes
 from charrnn.training.recipe import Recipe
-from charrnn.training.run.checkpoint import Checkpointer
+from charrnn.training.run.checkpointer import Checkpointer
 from charrnn.training.run.clock import Clock
 from charrnn.training.run.reporter import Reporter
 from charrnn.training.run.signals import StopSignals
@@ -49,6 +49,8 @@ class Loop:
             val_loss = None
             if position.finished or self._validation_is_due():
                 val_loss = self._validate(lr)
+            elif self._estimate_is_due():
+                self._estimate(lr)
             elif schedule.report_is_due(position):
                 self.reporter.report(self._take_means(), lr, self.spent)
 
@@ -77,9 +79,22 @@ class Loop:
             self.position, self.spent, self.validator.chars, closing_seconds
         )
 
+    def _estimate_is_due(self) -> bool:
+        is_wanted = self.validator.chars > 0 and not self.eval_every
+        return is_wanted and schedule.estimate_is_due(self.position, self.spent)
+
+    def _estimate(self, lr: float) -> None:
+        """It is only a point on the curve, and decides nothing."""
+        means = self._take_means()
+        self.position.val_points += 1
+        self.trainer.average()
+        score = self.validator.estimate()
+        self.reporter.report(means, lr, self.spent, score if math.isfinite(score.loss) else None)
+
     def _validate(self, lr: float) -> float | None:
         means, spent, weights = self._take_means(), self.spent, self.checkpointer.weights()
         self.position.validated_step = self.position.step
+        self.position.val_points += 1
         score = self.validator.validate() if self.validator.chars else None
         if score:
             self._keep_if_best(score, weights)
@@ -105,6 +120,7 @@ class Loop:
         position, means = self.position, self.trainer.totals.take_means()
         steps, position.reported_step = position.step - position.reported_step, position.step
         position.skipped_steps += steps - means.steps
+        position.clipped_steps += round(means.steps * (means.clipped or 0))
         guessing = math.log(self.recipe.architecture.vocab_size)
         is_bad = means.loss is None or means.loss > 2 * guessing + 3
         position.bad_steps = position.bad_steps + steps if is_bad else 0

@@ -8,6 +8,7 @@ from charrnn.config import Settings
 
 WARM_UP_STEPS = 10
 DECAY_SHARE = 0.7
+FEWEST_VAL_POINTS = 9
 
 
 class LastPass(NamedTuple):
@@ -30,7 +31,10 @@ class Position:
     warm_up_from: int = 0  # the step at which the budget was last changed
     reported_step: int = 0
     validated_step: int = 0
+    val_points: int = 0  # validations and estimates
+    estimate_bias: float = 0.0  # how far above the last validation an estimate would have been
     skipped_steps: int = 0
+    clipped_steps: int = 0
     bad_steps: int = 0  # in a row, in which the loss was far worse than guessing
     first_probe_loss: float | None = None  # these two set the bar for healthy weights
     best_probe_loss: float | None = None
@@ -70,6 +74,11 @@ def learning_rate(peak: float, position: Position, spent: float) -> float:
 
 def report_is_due(position: Position) -> bool:
     return position.step % (10 if position.step < 10_000 else 100) == 0
+
+
+def estimate_is_due(position: Position, spent: float) -> bool:
+    """Where validations are too costly to make a curve, estimates fill it in."""
+    return position.val_points < int(spent * FEWEST_VAL_POINTS)
 
 
 def validation_is_due(

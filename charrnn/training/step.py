@@ -1,5 +1,6 @@
 """One step of training: forward, loss, backward, clipping and update."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,7 +48,8 @@ class Trainer:
         self._update_table(input_gradients, finite)
 
         self.scaler.update(finite)
-        self.totals.add(self.world.sum(torch.stack(losses).sum()), batch.chars, norm, finite)
+        loss = self.world.sum(torch.stack(losses).sum())
+        self.totals.add(loss, batch.chars, norm, self.max_norm, finite)
 
     def forward_backward(self, shard: Shard) -> Result:
         """The gradients by the weights and by the inputs, the summed loss, and the new state."""
@@ -68,7 +70,7 @@ class Trainer:
         self, weights: Weights, recipe: Recipe, corpus: Corpus, hardware: Hardware
     ) -> None:
         self.device, self.workers, self.world = hardware
-        self.max_norm = recipe.clip
+        self.max_norm = recipe.clip or math.inf
         self.network = Network(weights).to(self.device.place)
         self.parameters = list(self.network.parameters())
         for parameter in self.parameters:
@@ -122,7 +124,7 @@ class Trainer:
         self.optimizer.restore(saved)
         self.lanes.restore(saved["state"])
         self.scaler.factor.copy_(saved["loss_scale"])
-        self.totals.sums.copy_(saved["sums"])
+        self.totals.sums[: len(saved["sums"])] = saved["sums"]  # format 1 did not count clipping
         if self.table:
             self.table.restore(saved)
             self.lanes.history.copy_(saved["history"])

@@ -7,22 +7,24 @@ from torch import Tensor
 
 
 class Means(NamedTuple):
-    loss: float | None  # both are None if every step was skipped
-    grad_norm: float | None
-    steps: int  # that were not skipped
+    steps: int = 0  # that were not skipped. With none, the rest are None
+    loss: float | None = None
+    grad_norm: float | None = None
+    clipped: float | None = None
 
 
 class Totals:
     def __init__(self, device: torch.device) -> None:
-        self.sums = torch.zeros(4, device=device)  # loss, characters, gradient norm, steps
+        self.sums = torch.zeros(5, device=device)  # as `take_means` names them
 
-    def add(self, loss: Tensor, chars: int, grad_norm: Tensor, finite: Tensor) -> None:
-        step = torch.stack([loss, torch.full_like(loss, chars), grad_norm, torch.ones_like(loss)])
+    def add(self, loss: Tensor, chars: int, norm: Tensor, max_norm: float, finite: Tensor) -> None:
+        one = torch.ones_like(loss)
+        step = torch.stack([loss, chars * one, norm, one, (norm > max_norm) * one])
         self.sums += step.where(finite, 0)
 
     def take_means(self) -> Means:
-        loss, chars, grad_norm, steps = self.sums.tolist()
+        loss, chars, norm, steps, clipped = self.sums.tolist()
         self.sums.zero_()
         return (
-            Means(loss / chars, grad_norm / steps, round(steps)) if steps else Means(None, None, 0)
+            Means(round(steps), loss / chars, norm / steps, clipped / steps) if steps else Means()
         )

@@ -1,10 +1,11 @@
 """How good the weights are: on the text that was held out, and whether they are sound at all."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from charrnn.inference.scorer import Score, cut_into_lanes, score
+from charrnn.inference.scorer import Lanes, Score, cut_into_lanes, excerpt_lanes, score
 from charrnn.model.torch_network import Network
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware import Hardware
@@ -12,6 +13,7 @@ from charrnn.training.schedule import Position
 from charrnn.training.torch_engine import TorchEngine
 
 _FEWEST_LANES = 4  # in a shard
+_ESTIMATE_CHARS = 6000
 _PROBE_ROWS, _PROBE_LENGTH = 8, 64
 _MARGIN, _COLLAPSE, _WORST_START = 0.5, 1.5, 30  # nats
 
@@ -28,11 +30,11 @@ class Validator:
         device, self._workers, self._world = hardware
         self.chars, self._vocab_size = corpus.val.chars, len(corpus.vocabulary)
         self._trained, self._average = TorchEngine(trained, device), TorchEngine(average, device)
-        lanes = cut_into_lanes(corpus.val)
-        count = max(1, min(self._world.gather(device.cores)[0], len(lanes.rows) // _FEWEST_LANES))
-        self._shards = [
-            lanes.select(rows) for rows in self._world.my_shards(len(lanes.rows), count)
-        ]
+        cores = self._world.gather(device.cores)[0]
+        self._shards = self._excerpts = self._shared_out(cut_into_lanes(corpus.val), cores)
+        if self.chars > _ESTIMATE_CHARS:
+            some = excerpt_lanes(corpus.val, _ESTIMATE_CHARS, corpus.vocabulary.items)
+            self._excerpts = self._shared_out(some, cores)
         excerpts = corpus.train.excerpts(_PROBE_ROWS, _PROBE_LENGTH, corpus.vocabulary.items)
         self._probe = cut_into_lanes(excerpts)
         self._position = position
@@ -42,10 +44,26 @@ class Validator:
 
     def validate(self) -> Score:
         """The averaged weights' score."""
+        whole, position = self._score(self._shards), self._position
+        if self._excerpts is not self._shards and not position.finished:
+            bias = self._score(self._excerpts).loss - whole.loss
+            position.estimate_bias = bias if math.isfinite(bias) else 0.0
+        return whole
+
+    def estimate(self) -> Score:
+        """The same from excerpts, less what they were last found to be harder than the whole."""
+        part = self._score(self._excerpts)
+        return replace(part, loss=part.loss - self._position.estimate_bias)
+
+    def _score(self, shards: list[Lanes]) -> Score:
         parts = self._workers.map(
-            lambda lanes: score(self._average, lanes, self._vocab_size).sum(axis=0), self._shards
+            lambda lanes: score(self._average, lanes, self._vocab_size).sum(axis=0), shards
         )
         return Score.of(np.sum(self._world.gather(sum(parts, np.zeros(4))), axis=0))
+
+    def _shared_out(self, lanes: Lanes, cores: int) -> list[Lanes]:
+        count = max(1, min(cores, len(lanes.rows) // _FEWEST_LANES))
+        return [lanes.select(rows) for rows in self._world.my_shards(len(lanes.rows), count)]
 
     def weights_are_healthy(self) -> bool:
         """Try them on some training text, since the very last step may have ruined them."""

@@ -221,3 +221,15 @@ def test_a_blended_model_passes_over_what_it_does_not_know():
         model.sample("abЖЖc", blend=other, share=1e-6, **greedy)[5:]
         == model.sample("abc", **greedy)[3:]
     )
+
+
+def test_running_text_does_not_put_off_the_end_of_an_item_of_several_lines():
+    model = charrnn.load(saved(random_weights(chars="ab\n", items=True, scale=0.01)))
+    other = charrnn.load(
+        saved(random_weights(chars="ab\n", labels={"": 0, "p": 1}), "o.safetensors")
+    )
+    for share in 0, 1:
+        samples = model.samples(
+            "a", 2000, blend=other, share=share, label="p", temperature=1, seed=0
+        )
+        assert sum(sample.text == "a" for sample in samples) == pytest.approx(500, abs=60)

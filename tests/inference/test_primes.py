@@ -23,6 +23,8 @@ CASES = [
     ("Ａ\u00a0b\tc\nd", "A b c d"),
     ("春,风?雨.", "春，风？雨。"),
     ("Ёж", "еж"),
+    ('я "да" „“', "я «да» „“"),
+    ('"ja"', "„ja“"),
     ("love 😀 you 😀", "love you"),
     ("a😀b 😀c", "ab c"),
 ]
@@ -45,6 +47,11 @@ def test_the_sample_goes_on_as_from_the_known_forms(caplog):
     assert typed == "A'b 😀 a" + known.removeprefix("a’b a")
     (note,) = caplog.messages
     assert "'A' as 'a'" in note and "passed over '😀'" in note
+
+
+def test_a_word_before_what_is_passed_over_stays_whole():
+    model = charrnn.load(saved(random_weights(chars="ab ")))
+    assert {sample.text for sample in model.samples("ab 🎉", 20, length=1)} == {"ab 🎉 "}
 
 
 def test_a_prime_is_normalised_and_refused_only_if_mostly_unknown():

@@ -2,37 +2,88 @@ import json
 import subprocess
 import sys
 from contextlib import suppress
+from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
+import pytest
+
 import charrnn
+from charrnn.training.run.tensorboard import BOTH_LOSSES
 from tests.helpers import TINY, metrics, wait_for
 from tests.training.test_distributed import free_port
 
+MAIN = "r/tensorboard"
+KEYS = {
+    BOTH_LOSSES: "train_loss",
+    "loss/train": "train_loss",
+    "loss/val": "val_loss",
+    "accuracy/val": "val_accuracy",
+    "grad_norm/share_clipped": "clipped",
+    **{key: key for key in ("lr", "grad_norm", "chars_per_second")},
+}
 
-def test_the_real_server_shows_the_curves_and_the_samples_as_text():
-    run = charrnn.train(text="# <b>*a*</b>\n" * 50, steps=100, out="runs/r", **TINY)
+
+@pytest.fixture(params=["true", "false"], ids=["default loader", "python loader"])
+def fetch(request, tmp_path):
     port = free_port()
 
-    def fetch(path):
+    def fetch(path, **query):
         with suppress(OSError):
-            address = f"http://127.0.0.1:{port}/data/plugin/{path}"
+            address = f"http://127.0.0.1:{port}/data/plugin/{path}?{urlencode(query)}"
             return json.load(build_opener(ProxyHandler({})).open(address))
 
-    def shows_every_step_once():
-        points = fetch(f"scalars/scalars?{where}chars_per_second") or []
-        return [step for _, step, _ in points] == [line["step"] for line in metrics(run)]
+    (tmp_path / "runs").mkdir()
+    flags = f"--logdir runs --host 127.0.0.1 --port {port} --reload_interval 1 --load_fast"
+    command = [sys.executable, "-m", "tensorboard.main", *flags.split(), request.param]
+    with subprocess.Popen(command) as server:
+        yield fetch
+        server.terminate()
 
-    flags = f"--logdir runs --host 127.0.0.1 --port {port} --load_fast false --reload_interval 1"
-    where = "run=r/tensorboard&tag="
-    with subprocess.Popen([sys.executable, "-m", "tensorboard.main", *flags.split()]) as server:
-        try:
-            wait_for(shows_every_step_once)
-            charrnn.train(out=run, resume=True, steps=150)
-            wait_for(shows_every_step_once, seconds=30)
-            tags = fetch("scalars/tags")["r/tensorboard"]
-            shown = fetch(f"text/text?{where}sample")[-1]["text"]
-        finally:
-            server.terminate()
-    expected = {"loss/train", "loss/val", "accuracy/val", "lr", "grad_norm", "chars_per_second"}
-    assert tags.keys() == expected
-    assert "# &lt;b&gt;*a*&lt;/b&gt;" in shown
+
+def shown(fetch):
+    """Every curve, the steps of the samples, and the rate that HParams gives."""
+    curves = {
+        (run.split("-")[0], tag): [(step, value) for _, step, value in points]
+        for run, tags in (fetch("scalars/tags") or {}).items()
+        for tag in tags
+        if (points := fetch("scalars/scalars", run=run, tag=tag))
+    }
+    samples = [sample["step"] for sample in fetch("text/text", run=MAIN, tag="sample") or []]
+    request = json.dumps({"allowedStatuses": ["STATUS_UNKNOWN"], "sliceSize": 9})
+    groups = (fetch("hparams/session_groups", request=request) or {}).get("sessionGroups", [])
+    return curves, samples, [group["hparams"]["lr"] for group in groups]
+
+
+def recorded(run):
+    lines = metrics(run)
+    places = {(MAIN, tag): key for tag, key in KEYS.items()}
+    places[f"{MAIN}/validation", BOTH_LOSSES] = "val_loss"
+    curves = {
+        place: points
+        for place, key in places.items()
+        if (
+            points := [
+                (line["step"], float(np.float32(line[key]))) for line in lines if key in line
+            ]
+        )
+    }
+    return curves, [line["step"] for line in lines if "sample" in line], [run.settings.lr]
+
+
+def test_a_running_server_shows_just_what_the_run_has_recorded(fetch):
+    def check(run):
+        with suppress(AssertionError):
+            wait_for(lambda: shown(fetch) == recorded(run), seconds=30)
+        assert shown(fetch) == recorded(run)
+
+    text = "# <b>*a*</b> and then some more words " * 50
+    options = {"text": text, "out": "runs/r", **TINY}
+    check(charrnn.train(steps=60, lr=0.02, **options))
+    sample = fetch("text/text", run=MAIN, tag="sample")[-1]["text"]
+    assert "# &lt;b&gt;*a*&lt;/b&gt;" in sample and sample.count("\n") > 2
+
+    check(charrnn.train(out="runs/r", resume=True, steps=80, quiet=True))
+    check(charrnn.train(steps=100, lr=0.01, eval_every=70, overwrite=True, **options))
+    charrnn.train(steps=3, overwrite=True, **options)
+    check(charrnn.train(steps=40, lr=0.03, val_fraction=0, overwrite=True, **options))

@@ -61,7 +61,7 @@ def test_weights_that_the_last_step_ruined_are_not_saved(monkeypatch, saving, va
     )
     settings = {"save_every": 1 if saving == "by steps" else 50, "val_fraction": val_fraction}
     if saving == "by the clock":
-        monkeypatch.setattr("charrnn.training.run.checkpoint.SAVE_SECONDS", 0)
+        monkeypatch.setattr("charrnn.training.run.checkpointer.SAVE_SECONDS", 0)
     with pytest.raises(charrnn.Interrupted, match=r"diverging.*as of step 5\d"):
         charrnn.train(PROSE, out="run", steps=999, progress=press_ctrl_c(60), **settings, **TINY)
     assert_healthy("run")

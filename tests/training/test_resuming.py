@@ -112,7 +112,7 @@ def test_a_second_ctrl_c_leaves_at_once():
 
 
 def test_a_run_saves_by_the_clock_and_goes_on_with_the_time_left(monkeypatch):
-    monkeypatch.setattr("charrnn.training.run.checkpoint.SAVE_SECONDS", 0.1)
+    monkeypatch.setattr("charrnn.training.run.checkpointer.SAVE_SECONDS", 0.1)
 
     def crash_late(progress):
         if progress.seconds > 1:

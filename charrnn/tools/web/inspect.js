@@ -1,8 +1,8 @@
 const { quantities, gradient } = LESSONS[data.cell];
-const MOST_SURPRISE = 6;
 const traces = Object.fromEntries(
   Object.entries(data.traces).map(([name, trace]) => [name, unpack(trace.bytes, Int8Array)]));
 let current = Math.min(1, data.chars.length - 1);
+let held = null; // the character that was clicked. Meanwhile, pointing chooses no other
 
 const layer = () => Number($("layer").value);
 const unit = () => Math.min(Math.max(Math.floor($("unit").value), 0), data.units - 1);
@@ -16,7 +16,10 @@ const label = (char) => ({ "": "end", " ": "space" })[char] ?? JSON.stringify(ch
 
 const spans = data.chars.map((char, index) => {
   const span = element("span", { tabIndex: -1 }, char || (data.symbols.includes("\n") ? "\n\n" : "\n"));
-  span.onpointerenter = span.onfocus = () => choose(index);
+  span.onfocus = () => choose(index);
+  // Text that scrolls under a resting mouse makes events too, which have no movement.
+  span.onmousemove = (event) => hasMoved(event) && held === null && index !== current && choose(index);
+  span.onclick = () => hold(index === held ? null : index);
   if (char === "" || char === "\n") {
     span.className = "mark";
     span.dataset.mark = char ? "↵" : "∎";
@@ -24,28 +27,52 @@ const spans = data.chars.map((char, index) => {
   return span;
 });
 
+let lastPointed = "";
+function hasMoved({ screenX, screenY }) {
+  return lastPointed !== (lastPointed = `${screenX},${screenY}`);
+}
+
+function hold(index) {
+  held = index;
+  if (held !== null) choose(held);
+  $("text").classList.toggle("held", held !== null);
+  $("holding").textContent =
+    held === null ? "A click holds it." : "It is held: click it again, or press Esc, to let go.";
+}
+
 function paint() {
   const name = $("quantity").value;
-  const signed = name === "c" || name === "h";
   spans.forEach((span, index) => {
-    const surprise = (data.predictions[index]?.loss ?? 0) / MOST_SURPRISE;
+    const surprise = (data.predictions[index]?.loss ?? 0) / data.mostSurprise;
     span.style.backgroundColor = tint(name === "surprise" ? -surprise : share(name, index));
   });
+  const [meaning, shut, open] = MEANINGS[name] ?? [NAT];
   const [low, high, stops] =
-    name === "surprise" ? ["expected", `surprised (${MOST_SURPRISE} nats)`, [0, -1]]
-    : signed ? [`−${scale(name).toFixed(1)}`, `+${scale(name).toFixed(1)}`, [-1, 0, 1]]
-    : ["0, shut", "1, open", [0, 1]];
+    name === "surprise" ? ["expected", `surprised (${data.mostSurprise} nats or more)`, [0, -1]]
+    : shut ? [`0: ${shut}`, `1: ${open}`, [0, 1]]
+    : [`−${scale(name).toFixed(1)}`, `+${scale(name).toFixed(1)}`, [-1, 0, 1]];
   $("low").textContent = low;
   $("high").textContent = high;
+  $("meaning").textContent = meaning;
   $("ramp").style.background = `linear-gradient(to right, ${stops.map(tint)})`;
   choose(current);
   plot();
 }
 
+// The box never names one unit while the page shows another.
+function checkUnit() {
+  const isWrong = $("unit").value !== "" && Number($("unit").value) !== unit();
+  $("range").textContent = isWrong ? `Units go from 0 to ${data.units - 1}.` : "";
+  if (isWrong) $("unit").value = unit();
+}
+
 function plot() {
-  drawPlot($("plot"), data.reach[layer()] ?? {});
-  $("key").textContent = `The norm of the gradient at layer ${layer() + 1}'s ` +
-    (data.cell === "lstm" ? "cell state c (solid blue) and output h (dashed orange)." : "state h.");
+  const chart = data.charts[layer()];
+  $("plot").innerHTML = chart ?? ""; // made by tools/chart.py, from numbers alone
+  $("key").textContent = chart
+    ? `It follows one prediction: that of the last character, “${label(data.lastPredicted)}”. ` +
+      `How much would its loss change with the state of layer ${layer() + 1} at each earlier character?`
+    : `There is no curve: the ${data.items ? "last item" : "text"} is too short, or no gradient reaches back.`;
 }
 
 function choose(index) {
@@ -91,15 +118,19 @@ function verticalMove(direction) {
   return index;
 }
 
-$("text").onkeydown = (event) => {
+onkeydown = (event) => {
+  if (event.key === "Escape") return hold(null);
   const move = {
     ArrowLeft: () => current - 1, ArrowRight: () => current + 1,
     ArrowUp: () => verticalMove(-1), ArrowDown: () => verticalMove(1),
     Home: () => 0, End: () => spans.length - 1,
   }[event.key];
-  if (!move) return;
+  const isForAnother = event.target.matches("input, select") || event.altKey || event.metaKey;
+  if (!move || isForAnother) return;
   event.preventDefault();
-  spans[move()]?.focus();
+  choose(Math.min(Math.max(move(), 0), spans.length - 1));
+  spans[current].focus();
+  if (held !== null) hold(current);
 };
 
 $("text").append(...spans);
@@ -109,7 +140,11 @@ for (let index = 0; index < data.layers; index++) $("layer").append(new Option(i
 $("layer").value = data.layers - 1; // the top layer tends to have the longest memories
 $("unit").max = data.units - 1;
 $("lesson").textContent = gradient;
-$("quantity").oninput = $("layer").oninput = $("unit").oninput = paint;
+$("quantity").oninput = $("layer").oninput = $("unit").oninput = () => {
+  checkUnit();
+  paint();
+};
+$("unit").onblur = () => { $("unit").value = unit(); };
 $("notable").append(...data.notable.map((found) => element("button", {
   onclick() {
     for (const key of ["quantity", "layer", "unit"]) $(key).value = found[key];
@@ -118,5 +153,6 @@ $("notable").append(...data.notable.map((found) => element("button", {
   },
 }, `${found.title}`, element("span", { className: "faint" },
   `layer ${found.layer + 1}, unit ${found.unit}: ${found.detail}`))));
-addEventListener("resize", plot);
+if (!data.notable.length) $("notable").textContent = "The text is too short to tell.";
+hold(null);
 paint();

@@ -1,3 +1,17 @@
+const NAT = "Surprise is −ln of the chance that the model gave the character. Its unit is the nat: " +
+  "0 is certainty, 1 is a chance of 37%, and 5 is a chance of 1 in 150.";
+
+// What each quantity means, and for a gate, what it does at 0 and at 1.
+const MEANINGS = {
+  f: ["A forget gate of 1 keeps the unit's memory, and one of 0 erases it.", "forgets", "keeps"],
+  i: ["An input gate of 1 writes the new candidate into the memory.", "writes nothing", "writes all"],
+  o: ["An output gate of 1 shows the memory to the next layer and step.", "hides", "shows"],
+  r: ["A reset gate of 1 lets the candidate see the old state.", "ignores it", "sees it"],
+  z: ["An update gate of 1 keeps the old state, and one of 0 replaces it.", "replaces", "keeps"],
+  c: ["The cell state is the unit's memory. It has no bound, so it can count."],
+  h: ["This is all that the next layer and the next step see of the unit."],
+};
+
 // For each cell: its quantities as [symbol, name, equation], and what its gradient plot shows.
 const LESSONS = {
   lstm: {

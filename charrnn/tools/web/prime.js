@@ -12,7 +12,7 @@ function readAsTyped(prime) {
   const unknown = changes.filter(([, form]) => !form).map(([char]) => char);
   const visible = (list) => list.filter((char) => !isSpace(char)).length;
   const listed = (names) => [...new Set(names)].slice(0, 5).join(", ");
-  const quoted = (text) => `“${text}”`;
+  const quoted = (text) => isSpace(text) ? "a space" : `[${text}]`;
   if (2 * visible(unknown) > visible(chars)) {
     return { error: `Most of that is characters that the model never saw: ${listed(unknown.map(quoted))}.` };
   }
@@ -28,5 +28,7 @@ function readAsTyped(prime) {
   const swaps = changes.filter(([, form]) => form).map((pair) => pair.map(quoted).join(" as "));
   const done = [swaps.length && `read ${listed(swaps)}`, unknown.length && `passed over ${listed(unknown.map(quoted))}`];
   const note = changes.length ? `The model ${done.filter(Boolean).join(", and ")}.` : "";
-  return { context: Array.from(forms.join(""), (char) => ids.get(char)), note };
+  // The model reads "the 🎉" as "the", and must not make "them" of it.
+  const endsAWord = chars.slice(forms.findLastIndex(Boolean) + 1).includes(" ");
+  return { endsAWord, context: Array.from(forms.join(""), (char) => ids.get(char)), note };
 }

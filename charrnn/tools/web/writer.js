@@ -40,6 +40,9 @@ function* writeOne(request) {
   }
   if (!data.items) yield prime;
   for (let written = 0; written < length + data.items; written++) {
+    if (!written && request.endsAWord) {
+      logits = logits.map((logit, id) => /[\p{L}\p{N}]/u.test(data.symbols[id]) ? -Infinity : logit);
+    }
     const id = draw(logits, data.items && !item ? END + 1 : 1, request);
     if (data.items && id === END) return item;
     item += data.symbols[id];
@@ -70,40 +73,49 @@ channel.port1.onmessage = () => {
     text += next.value;
     if (performance.now() > until) break;
   }
-  $("output").append(text);
-  if (next.done) finish(next.value ?? "Done.");
+  if (text) $("output").append(text);
+  $("copy").disabled = !$("output").hasChildNodes();
+  if (next.done) finish(next.value ?? "Done.", next.value && "error");
   else channel.port2.postMessage(null);
 };
 
-function finish(message) {
+function say(message, className = "faint") {
+  Object.assign($("status"), { textContent: message, className });
+}
+
+function finish(message, className) {
   job = null;
   $("stop").disabled = true;
-  $("status").textContent = message;
+  say(message, className);
 }
 
 $("form").onsubmit = (event) => {
   event.preventDefault();
   const prime = $("prime").value.normalize("NFC");
-  const { context, note, error } = readAsTyped(prime);
+  const { note, error, ...asRead } = readAsTyped(prime);
   $("note").textContent = note ?? "";
-  if (error) return finish(error);
-  const request = { prime, context, random: $("seed").value ? seeded(Number($("seed").value)) : Math.random };
+  $("output").replaceChildren();
+  $("copy").disabled = true;
+  $("used").hidden = Boolean(error || $("seed").value);
+  if (error) return finish(error, "error");
+  const seed = $("drawn").textContent = $("seed").value || Math.floor(1e6 * Math.random());
+  const request = { prime, ...asRead, random: seeded(Number(seed)) };
   for (const name of ["temperature", "length", "count"]) request[name] = Number($(name).value);
   if ($("label").value) request.label = Number($("label").value);
   if (!job) channel.port2.postMessage(null);
   job = data.items ? writeItems(request) : writeOne(request);
-  $("output").replaceChildren();
   $("stop").disabled = false;
-  $("status").textContent = "Writing…";
+  say("Writing…");
 };
+$("keep").onclick = () => { $("seed").value = $("drawn").textContent; };
 $("stop").onclick = () => finish("Stopped.");
 $("copy").onclick = async () => {
   try {
     await navigator.clipboard.writeText($("output").textContent);
-    $("status").textContent = "Copied.";
+    say("Copied.");
   } catch {
     getSelection().selectAllChildren($("output"));
-    $("status").textContent = "Selected. Press Ctrl-C to copy.";
+    say("Selected. Press Ctrl-C to copy.");
   }
 };
 $("temperature").oninput = () => { $("heat").textContent = $("temperature").value; };
@@ -113,6 +125,7 @@ const choices = data.labels.map(([name], id) => new Option(name, id)).slice(1);
 choices.sort((a, b) => a.text.localeCompare(b.text));
 for (const choice of [new Option("any", ""), ...choices]) $("label").add(choice);
 $("labelling").hidden = !data.labels.length;
+if (data.items) $("measure").textContent = "Length limit";
 $("counting").hidden = !data.items;
 $("temperature").oninput();
 $("form").requestSubmit();

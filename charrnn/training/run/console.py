@@ -3,7 +3,6 @@
 import math
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +22,7 @@ from charrnn.text.stretches import longest_copy
 from charrnn.training.hardware.device import Device
 from charrnn.training.recipe import Recipe
 from charrnn.training.schedule import Budget, Position
+from charrnn.wrapping import wrapped
 
 _GLIMPSE_CHARS = 70
 _GUTTER = "  | "
@@ -117,8 +117,8 @@ class Console:
         val = "" if progress.val_loss is None else f"  val {progress.val_loss:.4f}"
         self.say(f"\nstep {progress.step:,} ({progress.fraction:.0%})  train {loss}{val}  {speed}")
         width = max(shutil.get_terminal_size().columns - len(_GUTTER) - 1, 20)
-        for line in progress.sample.strip("\n").split("\n"):
-            self.say(_GUTTER + f"\n{_GUTTER}".join(textwrap.wrap(line, width)))
+        for line in "".join(wrapped(progress.sample.strip("\n"), width)).split("\n"):
+            self.say(_GUTTER + line)
         if progress.val_loss is not None and progress.train_loss is not None:
             self._watch_for_memorising(progress.train_loss, progress.val_loss)
 
@@ -142,6 +142,9 @@ class Console:
             say(f"Stopped early, after {position.stale_validations} validations with no new best.")
         if position.skipped_steps:
             say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")
+        if position.clipped_steps:
+            share = position.clipped_steps / position.step
+            say(f"Clipped the gradient in {position.clipped_steps:,} steps ({share:.0%}).")
         if (loss := best.val_loss) is not None:
             say(f"Best validation loss: {loss:.4f} nats per character, at step {best.step:,}.")
         self._say_what_it_copies(best, corpus)

@@ -44,7 +44,7 @@ class Reporter:
         score: Score | None = None,
         weights: Weights | None = None,
     ) -> None:
-        """With `weights`, the report has a sample of what they write."""
+        """It has a sample of what the `weights` write. With none, a score is an estimate."""
         if not self._is_leader:
             return
         position, (chars, seconds) = self._position, self._since
@@ -62,6 +62,8 @@ class Reporter:
             val_loss=score.loss if score else None,
             val_accuracy=score.accuracy if score else None,
             sample="\n".join(preview(weights, self._seed)) if weights else None,
+            clipped=means.clipped,
+            val_is_estimate=True if score and not weights else None,
         )
         self._metrics.add(progress)
         self._console.show(progress)

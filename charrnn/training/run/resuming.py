@@ -35,20 +35,37 @@ def merged_settings(checkpoint: Checkpoint, given: Settings) -> Settings:
     return checkpoint.settings.updated(changes)
 
 
-def reload_corpus(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:
+class DataChanged(InputError):
+    pass
+
+
+def reload_corpus(
+    folder: RunFolder,
+    checkpoint: Checkpoint,
+    settings: Settings | None = None,
+    piped: Source | None = None,
+) -> Corpus:
+    """The run's data, split as it was. `settings` may say where the files have moved to."""
+    settings = settings or checkpoint.settings
     if STDIN in (*settings.data, settings.val) and not piped:
-        copy = RunFolder(settings.out or "").piped_copy
-        piped = Source(copy, str(copy))
+        piped = Source(folder.piped_copy, str(folder.piped_copy))
     corpus = load_corpus(settings, piped, saved=checkpoint.weights.vocabulary)
     if corpus.fingerprint == checkpoint.fingerprint:
         return corpus
     problem = f"The data ({corpus.name}) has changed since this run began"
     if checkpoint.release is None:
         problem += ", or this release reads or splits it differently than 0.2.0 did"
-    raise InputError(
-        f"{problem}, so the run cannot be resumed.\nIts model is whole, and can be sampled. "
-        f"To train it further, start a new run with --init-from {settings.out}"
-    )
+    raise DataChanged(problem)
+
+
+def corpus_to_resume(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:
+    try:
+        return reload_corpus(RunFolder(settings.out or ""), checkpoint, settings, piped)
+    except DataChanged as problem:
+        raise InputError(
+            f"{problem}, so the run cannot be resumed.\nIts model is whole, and can be sampled. "
+            f"To train it further, start a new run with --init-from {settings.out}"
+        ) from None
 
 
 def position(checkpoint: Checkpoint, settings: Settings, steps_per_epoch: int) -> Position:

@@ -22,7 +22,7 @@ from charrnn.training.hardware.threads import start_workers
 from charrnn.training.loop import Loop
 from charrnn.training.passes import Passes
 from charrnn.training.run import destination, resuming
-from charrnn.training.run.checkpoint import Checkpointer
+from charrnn.training.run.checkpointer import Checkpointer
 from charrnn.training.run.clock import Clock
 from charrnn.training.run.console import Console
 from charrnn.training.run.metrics import MetricsLog
@@ -54,7 +54,7 @@ def train(
 
         # The data.
         if checkpoint:
-            corpus = world.each(lambda: resuming.reload_corpus(checkpoint, settings, piped))
+            corpus = world.each(lambda: resuming.corpus_to_resume(checkpoint, settings, piped))
         else:
             base_has_items = named is not None and named.vocabulary.items
             corpus = world.each(lambda: load_corpus(settings, piped, base_has_items))

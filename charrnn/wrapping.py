@@ -28,6 +28,11 @@ def wrapped(pieces: Iterable[str], width: int) -> Iterator[str]:
             word, word_width = word + char, word_width + _width(char)
 
 
+def width_of(text: str) -> int:
+    """In the columns of a terminal."""
+    return sum(map(_width, text))
+
+
 def _width(char: str) -> int:
     if unicodedata.category(char) in ("Mn", "Me", "Cf"):
         return 0

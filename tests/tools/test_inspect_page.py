@@ -1,68 +1,17 @@
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 
 import charrnn
 from charrnn.model import network
 from charrnn.tools.gradient import gradient_reach
 from charrnn.tools.units import notable_units
-from tests.helpers import CELLS, PROSE, cli, random_weights, saved
-from tests.inference.test_primes import CASES
-
-HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{data}}&amp;😀\u2028"
-
-
-def write(page, **fields):
-    for name, value in fields.items():
-        page.fill(f"#{name}", str(value))
-    page.click("#write")
-    expect(page.locator("#status")).to_have_text("Done.")
-    return page.text_content("#output")
-
-
-@pytest.mark.parametrize(("cell", "ngrams"), [("lstm", 7), ("gru", 12), ("rnn", 2), ("lstm", 0)])
-def test_the_page_writes_the_same_greedy_text(visit, cell, ngrams):
-    model = charrnn.load(
-        saved(random_weights(cell, 3, 7, chars="abcde😀\n", scale=0.6, ngrams=ngrams))
-    )
-    page = visit(model.export("model.html"))
-    for prime in "", "a😀", "edcba":
-        expected = model.sample(prime, length=40, temperature=0)
-        assert write(page, prime=prime, length=40, temperature=0) == expected
-
-
-def test_seed_copy_stop_and_an_unknown_prime(visit, prose_run):
-    cli("export", prose_run, "--out", "model.html")
-    page = visit(Path("model.html"))
-    first = write(page, seed=1)
-    assert write(page, seed=2) != first == write(page, seed=1)
-    page.click("#copy")
-    expect(page.locator("#status")).to_have_text("Copied.")
-    assert page.evaluate("navigator.clipboard.readText()") == first
-
-    page.fill("#length", "1000000")
-    page.click("#write")
-    page.click("#stop")
-    assert 0 < len(page.text_content("#output")) < 1_000_000
-    page.fill("#prime", "Ж")
-    page.click("#write")
-    expect(page.locator("#status")).to_contain_text("never saw")
-
-
-@pytest.mark.parametrize(("typed", "read"), [CASES[index] for index in (1, 2, 9, 11, 12, 14, 15)])
-def test_the_page_reads_a_prime_as_the_command_does(visit, typed, read):
-    model = charrnn.load(saved(random_weights(chars=read, scale=1)))
-    page = visit(model.export("model.html"))
-    assert page.evaluate(
-        "(p) => readAsTyped(p).context.map((id) => data.symbols[id])", typed
-    ) == list(read)
-    expected = model.sample(typed, length=20, temperature=0)
-    assert write(page, prime=typed, length=20, temperature=0) == expected
-    assert page.text_content("#note").startswith("The model ")
+from tests.helpers import CELLS, PROSE, TINY, cli, random_weights, saved
+from tests.tools.test_writer_page import HOSTILE, enter
 
 
 def test_inspect_reads_a_text_as_a_prime_is_read(visit):
@@ -83,17 +32,6 @@ def test_inspect_reads_a_text_as_a_prime_is_read(visit):
         model.inspect("page.html", "Привет")
 
 
-def test_the_page_has_a_menu_of_labels(visit):
-    file = saved(random_weights(scale=0.9, labels={"": 0, "b": 0, HOSTILE: 5}))
-    model = charrnn.load(file)
-    page = visit(model.export("model.html"))
-    assert page.locator("#label option").all_text_contents() == ["any", HOSTILE, "b"]
-    texts = {label: model.sample(label=label, length=40, temperature=0) for label in ("b", None)}
-    assert write(page, length=40, temperature=0) == texts[None] != texts["b"]
-    page.select_option("#label", label="b")
-    assert write(page) == texts["b"]
-
-
 def test_inspect_reads_under_a_label(visit):
     file = saved(random_weights(scale=0.9, labels={"": 0, "b": 0, HOSTILE: 5}))
     model, losses = charrnn.load(file), []
@@ -106,13 +44,6 @@ def test_inspect_reads_under_a_label(visit):
     assert losses[0] != losses[1]
 
 
-def test_the_page_writes_items(visit, list_run):
-    model = charrnn.load(list_run)
-    page = visit(model.export("model.html"))
-    assert len(set(write(page, count=6, seed=1).split("\n"))) == 6
-    assert write(page, prime="Oa", count=1, temperature=0) == model.sample("Oa", temperature=0)
-
-
 @pytest.mark.parametrize("cell", CELLS)
 def test_inspect_shows_the_true_values(visit, cell):
     weights, text = random_weights(cell), "abcfedabc"
@@ -122,7 +53,7 @@ def test_inspect_shows_the_true_values(visit, cell):
         _, state, gates = network.read(weights, int(id), state)
 
     page.select_option("#layer", label="2")
-    page.fill("#unit", "3")
+    enter(page, unit=3)
     page.locator("#text span").nth(2).focus()
     page.keyboard.press("ArrowRight")
     shown = page.locator("#equations td:last-child").all_text_contents()
@@ -147,15 +78,6 @@ def test_inspect_a_sample_of_items_on_a_phone(visit, list_run):
     page.locator("#notable button").first.click()
     assert page.input_value("#quantity") == "c"
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_hostile_text_stays_text(visit):
-    name = "<img src=x onerror=alert(1)>{{data}}" if Path("/").is_absolute() else "{{data}}"
-    model = charrnn.load(saved(random_weights(chars=HOSTILE), f"{name}.safetensors"))
-    page = visit(model.inspect("page.html", HOSTILE))
-    assert (page.text_content("#text"), page.title()) == (HOSTILE, name)
-    assert write(visit(model.export("page.html")), prime=HOSTILE).startswith(HOSTILE)
-    assert page.locator("img").count() == 0
 
 
 def test_a_page_for_2000_characters_is_under_10_mb():
@@ -196,3 +118,105 @@ def test_a_unit_that_follows_quotes_is_found():
     values[1, 4] = np.cumsum([char == '"' for char in text]) % 2
     found = [u for u in notable_units(list(text), {"h": values}) if u["title"] == "Inside quotes"]
     assert [(unit["layer"], unit["unit"]) for unit in found] == [(1, 4)]
+
+
+@pytest.fixture
+def lines(visit):
+    """A page of sixty short lines, more than its box shows."""
+    return visit(charrnn.load(saved(random_weights(chars="abc\n"))).inspect("p.html", "abc\n" * 60))
+
+
+def chosen(page):
+    return page.evaluate("spans.findIndex((span) => span.classList.contains('current'))")
+
+
+def test_arrow_keys_work_at_once_and_after_pointing(lines):
+    lines.keyboard.press("ArrowRight")
+    assert chosen(lines) == 2
+    lines.locator("#text span").nth(9).hover()
+    lines.keyboard.press("ArrowRight")
+    assert chosen(lines) == 10
+
+
+def test_text_that_scrolls_under_a_resting_mouse_does_not_move_the_choice(lines):
+    lines.locator("#text span").nth(21).hover()
+    for line in range(6, 40):
+        lines.keyboard.press("ArrowDown")
+        lines.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        assert chosen(lines) == 4 * line + 1
+    assert lines.evaluate("$('text').scrollTop") > 0
+
+
+def test_a_click_holds_a_character_while_the_controls_are_used(lines):
+    spans = lines.locator("#text span")
+    spans.nth(9).click()
+    spans.nth(1).hover()
+    lines.select_option("#quantity", "f")
+    lines.press("#unit", "ArrowUp")
+    assert chosen(lines) == 9 and "unit 1" in lines.text_content("#which")
+    lines.keyboard.press("Escape")
+    spans.nth(2).hover()
+    assert chosen(lines) == 2
+
+
+def test_the_page_explains_itself(lines):
+    assert "nat" in lines.text_content("#meaning") and "37%" in lines.text_content("#meaning")
+    lines.select_option("#quantity", "f")
+    assert lines.text_content("#high") == "1: keeps"
+    assert lines.text_content(".y-title") == "norm of the gradient"
+    assert "last character, “\\n”" in lines.text_content("#key")
+    for typed, shown in ("99", "4"), ("-3", "0"):
+        enter(lines, unit=typed)
+        assert lines.input_value("#unit") == shown and f"unit {shown}" in lines.text_content(
+            "#which"
+        )
+        assert lines.text_content("#range") == "Units go from 0 to 4."
+
+
+@pytest.mark.parametrize("cell", ["lstm", "rnn"])
+def test_two_characters_give_no_curve_and_no_correlation(visit, cell):
+    page = visit(charrnn.load(saved(random_weights(cell))).inspect("page.html", "ab"))
+    assert "no curve" in page.text_content("#key") and page.locator("#plot svg").count() == 0
+    assert "correlation" not in page.text_content("#notable")
+
+
+def test_the_colours_span_the_surprise_of_a_large_alphabet(visit):
+    chars = "".join(map(chr, range(0x4E00, 0x4E00 + 3000)))
+    page = visit(charrnn.load(saved(random_weights(chars=chars))).inspect("page.html", chars[:200]))
+    colours = Counter(page.evaluate("spans.map((span) => span.style.backgroundColor)"))
+    assert max(colours.values()) < 20
+
+
+def test_on_a_phone_the_guesses_are_in_sight_with_the_text(visit, prose_run):
+    page = visit(
+        charrnn.load(prose_run).inspect("page.html"), viewport={"width": 360, "height": 600}
+    )
+    page.locator("#text span").nth(40).click()
+    guesses, char = (page.locator(each).bounding_box() for each in ("#guesses", "#text .current"))
+    assert char["y"] + char["height"] < guesses["y"] < 600 - guesses["height"]
+    assert 0 < guesses["x"] < 360 - guesses["width"]
+
+
+def test_the_encoding_that_an_error_advises_can_be_given():
+    Path("old.txt").write_bytes("abé".encode("cp1252"))
+    file = saved(random_weights(chars="abé"))
+    for command in ["inspect", file, "--file"], ["sample", file, "--prime-file"]:
+        assert "--encoding" in cli(*command, "old.txt", status=2).stderr
+        done = cli(*command, "old.txt", "--encoding", "cp1252")
+        assert "cannot be 'nope'" in cli(*command, "old.txt", "--encoding", "nope", status=2).stderr
+    assert done.stdout.startswith("abé") and '"\\u00e9"]' in Path("inspect.html").read_text()
+
+
+def test_the_plot_of_compare_has_a_curve_for_each_run(visit):
+    for name, cell in ("<b>one", "lstm"), ("two", "rnn"):
+        charrnn.train(PROSE, out=f"runs/{name}", cell=cell, steps=20, **TINY)
+    rows = charrnn.compare(plot="runs.html")
+    page = visit(Path("runs.html"), viewport={"width": 360, "height": 600})
+    names = [text.strip().split(":")[0] for text in page.locator("li").all_text_contents()]
+    assert names == [*(row["run"] for row in rows), "counting n-grams"]
+    ends = page.evaluate(
+        "[...document.querySelectorAll('polyline')].map((p) => [...p.points].at(-1).y)"
+    )
+    losses = [*(row["val_loss"] for row in rows), rows[0]["baseline_loss"]]
+    assert np.corrcoef(ends, losses)[0, 1] < -0.999
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

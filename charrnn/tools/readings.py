@@ -1,0 +1,51 @@
+"""Run the plain network over a text, and keep all that it does."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from charrnn.model import network
+from charrnn.model.cells import CELLS
+from charrnn.model.weights import Floats, Weights
+from charrnn.text.prime import read_as_typed
+from charrnn.text.vocabulary import END
+
+
+class Reading(NamedTuple):
+    ids: list[list[int]]  # that stand for each character: mostly one, and none if it is passed over
+    traces: dict[str, Floats]  # each gate and part of the state, as layers × characters × units
+    predictions: list[Any]  # what `judge` made of each character; None where it had no prediction
+
+
+def quantities(weights: Weights) -> tuple[str, ...]:
+    cell = CELLS[weights.architecture.cell]
+    return cell.gate_names + cell.state_names[::-1]
+
+
+def read(
+    weights: Weights,
+    chars: list[str],
+    label: int | None,
+    judge: Callable[[Floats, int], Any] | None = None,
+) -> Reading:
+    """An empty string stands for an item's end. `judge` is given logits and the id that came."""
+    size, vocabulary, names = weights.architecture, weights.vocabulary, quantities(weights)
+    forms = iter(read_as_typed("".join(chars), vocabulary, "text"))
+    all_ids = [vocabulary.encode(next(forms)).tolist() if char else [END] for char in chars]
+
+    start: tuple[Floats | None, network.Memory] = None, network.empty_memory(weights)
+    if vocabulary.items:
+        start = network.read(weights, END, start[1], label)[:2]
+    (logits, memory), predictions = start, []
+    values = np.zeros((len(names), size.layers, len(chars), size.hidden_size), np.float32)
+    for place, (char, ids) in enumerate(zip(chars, all_ids, strict=True)):
+        predictions.append(judge(logits, ids[0]) if judge and ids and logits is not None else None)
+        values[:, :, place] = values[:, :, place - 1]  # what is passed over changes nothing
+        for id in ids:
+            logits, memory, gates = network.read(weights, id, memory, label)
+            for layer, state in enumerate(memory.layers):
+                values[:, layer, place] = [*gates[layer].values(), *state[::-1]]
+        if not char:
+            logits, memory = start
+    return Reading(all_ids, dict(zip(names, values, strict=True)), predictions)

@@ -1,0 +1,110 @@
+"""A run's history as TensorBoard's event files.
+
+SummaryWriter is not used: it writes from a thread, where a full disk is a traceback.
+"""
+
+import secrets
+import textwrap
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+from tensorboard.plugins.text.summary_v2 import text_pb
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from charrnn import own_files
+from charrnn.config import Settings
+from charrnn.printable import escape_controls, setting
+from charrnn.progress import Progress
+from charrnn.store.atomic import writing
+from charrnn.store.run_folder import RunFolder
+from charrnn.text.decoding import without_half_characters
+from charrnn.wrapping import wrapped
+
+# A chart shows one tag, with a curve for each folder. So both losses have this tag as well, in two
+# folders. Its capital puts it first.
+BOTH_LOSSES = "Loss (training and validation)"
+_TAGS = {
+    BOTH_LOSSES: "train_loss",
+    "loss/train": "train_loss",
+    "loss/val": "val_loss",
+    "accuracy/val": "val_accuracy",
+    "lr": "lr",
+    "grad_norm": "grad_norm",
+    "grad_norm/share_clipped": "clipped",
+    "chars_per_second": "chars_per_second",
+}
+_SAMPLE, _SAMPLE_WIDTH = "sample", 64
+
+
+class EventFiles:
+    def __init__(self, folder: RunFolder, settings: Settings) -> None:
+        """Put new files in place of any earlier ones, even for a TensorBoard that is running."""
+        name = own_files.EVENTS.replace("*", str(time.time_ns()))
+        self._main = folder.tensorboard / name
+        # TensorBoard never reads a folder's settings again, so they get a new folder each time.
+        self._validation = folder.tensorboard / f"validation-{secrets.token_hex(2)}" / name
+        with writing(folder.tensorboard):
+            folder.tensorboard.mkdir(exist_ok=True)
+            earlier = folder.event_files()
+            for path in earlier:
+                path.write_bytes(b"")  # the Python loader stalls on a file that is gone
+            for path in list(folder.tensorboard.glob(f"validation-*/{own_files.EVENTS}")):
+                path.unlink()
+                with suppress(OSError):
+                    path.parent.rmdir()
+            # It holds the samples too, so it is as private as they are.
+            self._main.touch(folder.samples.stat().st_mode & 0o777 | 0o600)
+
+        header = Event(wall_time=time.time(), file_version="brain.Event:2")
+        forget_the_past = Event(step=0, session_log=SessionLog(status=SessionLog.START))
+        _append(self._main, [header, *[_blank_points()] * bool(earlier), forget_the_past])
+        values = {k: _hparam(v) for k, v in settings.shareable().items() if v is not None}
+        _append(
+            self._validation, [header, Event(summary=hparams_pb(values, _hparam(str(folder.path))))]
+        )
+
+    def add(self, history: list[Progress]) -> None:
+        _append(self._main, [_event(progress, _TAGS, progress.sample) for progress in history])
+        if validated := [progress for progress in history if progress.val_loss is not None]:
+            _append(self._validation, [_event(p, {BOTH_LOSSES: "val_loss"}) for p in validated])
+
+
+def _blank_points() -> Event:
+    """The default loader ignores a restart. But a point at step 0 makes it drop the later ones of
+    that tag, and it shows none that has no value."""
+    summary = text_pb(_SAMPLE, "")
+    summary.value[0].ClearField("tensor")
+    summary.value[0].simple_value = 0
+    for tag in _TAGS:
+        summary.value.add(tag=tag, metadata={"plugin_data": {"plugin_name": "scalars"}}, tensor={})
+    return Event(step=0, summary=summary)
+
+
+def _event(progress: Progress, tags: dict[str, str], sample: str | None = None) -> Event:
+    summary = Summary()
+    for tag, name in tags.items():
+        if getattr(progress, name) is not None:
+            summary.value.add(tag=tag, simple_value=getattr(progress, name))
+    if sample is not None:
+        # Unindented, it would be read as Markdown. Indented, it does not wrap by itself.
+        as_code = textwrap.indent("".join(wrapped(sample, _SAMPLE_WIDTH)), "    ", lambda _: True)
+        summary.MergeFrom(text_pb(_SAMPLE, as_code))
+    return Event(wall_time=progress.wall_time, step=progress.step, summary=summary)
+
+
+def _hparam(value: object) -> object:
+    if isinstance(value, int | float):
+        return value
+    return escape_controls(without_half_characters(setting(value)))
+
+
+def _append(path: Path, events: list[Event]) -> None:
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)  # people clear TensorBoard's folder mid-run
+        with path.open("ab") as file:
+            for event in events:
+                RecordWriter(file).write(event.SerializeToString())

@@ -1,0 +1,154 @@
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import charrnn
+from tests.helpers import cli, random_weights, saved
+from tests.inference.test_primes import CASES
+
+HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{data}}&amp;😀\u2028"
+
+
+def enter(page, **fields):
+    """Numbers are typed key by key, since Playwright cannot fill their boxes in Firefox."""
+    for name, value in fields.items():
+        box = page.locator(f"#{name}")
+        if box.get_attribute("type") != "number":
+            box.fill(str(value))
+            continue
+        box.press("ControlOrMeta+a")
+        box.press("Backspace")
+        box.press_sequentially(str(value))
+
+
+def write(page, **fields):
+    enter(page, **fields)
+    page.click("#write")
+    expect(page.locator("#status")).to_have_text("Done.")
+    return page.text_content("#output")
+
+
+@pytest.mark.parametrize(("cell", "ngrams"), [("lstm", 7), ("gru", 12), ("rnn", 2), ("lstm", 0)])
+def test_the_page_writes_the_same_greedy_text(visit, cell, ngrams):
+    model = charrnn.load(
+        saved(random_weights(cell, 3, 7, chars="abcde😀\n", scale=0.6, ngrams=ngrams))
+    )
+    page = visit(model.export("model.html"))
+    for prime in "", "a😀", "edcba":
+        expected = model.sample(prime, length=40, temperature=0)
+        assert write(page, prime=prime, length=40, temperature=0) == expected
+
+
+def test_seed_copy_and_stop(visit, prose_run):
+    cli("export", prose_run, "--out", "model.html")
+    page = visit(Path("model.html"))
+    first = write(page, seed=1)
+    assert write(page, seed=2) != first == write(page, seed=1)
+    page.click("#copy")
+    expect(page.locator("#status")).to_have_text("Copied.")
+    page.fill("#prime", "")
+    page.press("#prime", "ControlOrMeta+v")
+    assert page.input_value("#prime") == first
+    page.fill("#prime", "")
+
+    enter(page, length=1_000_000)
+    page.click("#write")
+    page.click("#stop")
+    assert 0 < len(page.text_content("#output")) < 1_000_000
+
+
+@pytest.mark.parametrize(("typed", "read"), [CASES[index] for index in (1, 2, 9, 11, 12, -2, -1)])
+def test_the_page_reads_a_prime_as_the_command_does(visit, typed, read):
+    model = charrnn.load(saved(random_weights(chars=read, scale=1)))
+    page = visit(model.export("model.html"))
+    assert page.evaluate(
+        "(p) => readAsTyped(p).context.map((id) => data.symbols[id])", typed
+    ) == list(read)
+    expected = model.sample(typed, length=20, temperature=0)
+    assert write(page, prime=typed, length=20, temperature=0) == expected
+    assert page.text_content("#note").startswith("The model ")
+
+
+def test_the_page_has_a_menu_of_labels(visit):
+    file = saved(random_weights(scale=0.9, labels={"": 0, "b": 0, HOSTILE: 5}))
+    model = charrnn.load(file)
+    page = visit(model.export("model.html"))
+    assert page.locator("#label option").all_text_contents() == ["any", HOSTILE, "b"]
+    texts = {label: model.sample(label=label, length=40, temperature=0) for label in ("b", None)}
+    assert write(page, length=40, temperature=0) == texts[None] != texts["b"]
+    page.select_option("#label", label="b")
+    assert write(page) == texts["b"]
+
+
+def test_the_page_writes_items(visit, list_run):
+    model = charrnn.load(list_run)
+    page = visit(model.export("model.html"))
+    assert len(set(write(page, count=6, seed=1).split("\n"))) == 6
+    assert write(page, prime="Oa", count=1, temperature=0) == model.sample("Oa", temperature=0)
+
+
+def test_hostile_text_stays_text(visit):
+    name = "<img src=x onerror=alert(1)>{{data}}" if Path("/").is_absolute() else "{{data}}"
+    model = charrnn.load(saved(random_weights(chars=HOSTILE), f"{name}.safetensors"))
+    page = visit(model.inspect("page.html", HOSTILE))
+    assert (page.text_content("#text"), page.title()) == (HOSTILE, name)
+    assert write(visit(model.export("page.html")), prime=HOSTILE).startswith(HOSTILE)
+    assert page.locator("img").count() == 0
+
+
+def test_a_seed_left_at_any_is_shown_and_can_be_kept(visit, prose_run):
+    page = visit(charrnn.load(prose_run).export("model.html"))
+    first = write(page)
+    seed = page.text_content("#drawn")
+    assert page.is_visible("#drawn") and write(page) != first
+    assert write(page, seed=seed) == first and page.is_hidden("#drawn")
+    latest = write(page, seed="")
+    page.click("#keep")
+    assert write(page) == latest
+
+
+def test_an_error_looks_like_one_and_leaves_nothing_to_copy(visit, list_run):
+    page = visit(charrnn.load(list_run).export("model.html"))
+
+    def style(id, name):
+        return page.evaluate(f"getComputedStyle($('{id}')).{name}")
+
+    for fields, message in ({"prime": "Ж"}, "never saw"), ({"length": 1}, "No item ended"):
+        write(page, prime="", length=30, temperature=0)
+        assert page.is_enabled("#copy") and style("stop", "opacity") < style("copy", "opacity")
+        usual = style("status", "color")
+        enter(page, **fields)
+        page.click("#write")
+        expect(page.locator("#status")).to_contain_text(message)
+        assert style("status", "color") != usual
+        assert page.text_content("#output") == "" and page.is_disabled("#copy")
+    assert page.text_content("#measure") == "Length limit"
+    assert page.evaluate("$('prime').autocapitalize") == "none"
+
+
+def test_with_scripts_off_each_page_says_so(browser, prose_run):
+    model = charrnn.load(prose_run)
+    for file in model.export("model.html"), model.inspect("inside.html", "The keeper"):
+        Path("frame.html").write_text(
+            f'<iframe sandbox src="{file}" width=600 height=400></iframe>'
+        )
+        page = browser.new_page()
+        page.goto(Path("frame.html").resolve().as_uri())
+        shown = page.frame_locator("iframe")
+        expect(shown.locator("noscript p")).to_contain_text("needs JavaScript")
+        expect(shown.locator("noscript p")).to_be_visible()
+        expect(shown.locator("main")).to_be_hidden()
+        page.close()
+
+
+def test_the_page_writes_alike_with_no_webassembly(visit):
+    model = charrnn.load(saved(random_weights(units=41, scale=0.3)))
+    file, expected = model.export("model.html"), model.sample(length=30, temperature=0)
+    page = visit(file)
+    assert page.evaluate("!!compiled") and write(page, length=30, temperature=0) == expected
+    file.write_text(
+        file.read_text().replace("<body", "<script>delete WebAssembly</script><body", 1)
+    )
+    page = visit(file)
+    assert page.evaluate("!compiled") and write(page, length=30, temperature=0) == expected
