@@ -8,6 +8,7 @@ from benchmarks import (
     english,
     gpu,
     labels,
+    lessons,
     limits,
     peers,
     quality,
@@ -24,7 +25,7 @@ SECTIONS = {
     section.__name__: section
     for section in [
         *(peers.peers, peers.items, peers.defaults, quality.targets, quality.long),
-        *(quality.recital, quality.budgets, quality.rotation, quality.memory),
+        *(quality.recital, quality.budgets, quality.rotation, lessons.clipping, lessons.memory),
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         *(english.english, english.foreign, english.longer, labels.labels, readers.readers),
         *(

@@ -77,30 +77,3 @@ def rotation(bench: Bench) -> None:
             with patch("charrnn.training.rotation.WIDEST", 0):
                 plain = train(out=bench.folder()).val_loss
             row(f"{name}, {budget} s", f"{ours:.3f}", f"AdamW {plain:.3f}", "lower", ours < plain)
-
-
-def memory(bench: Bench) -> None:
-    """Each item opens with one of 8 letters, and repeats it after a gap of random digits."""
-    rng = random.Random(0)
-
-    def item(gap: int) -> str:
-        key = rng.choice("ABCDEFGH")
-        return f"{key}{''.join(rng.choices('01', k=gap))}={key}"
-
-    for longest in 10, 100:
-        items = [item(rng.randint(longest // 10, longest)) for _ in range(20_000)]
-        probes = [item(longest) for _ in range(100)]
-        recalled = []
-        for cell in "lstm", "gru", "rnn":
-            settings = {
-                "hidden_size": 64,
-                "batch_size": 32,
-                "steps": 600,
-                "ngrams": 0,
-                "device": "cpu",
-            }
-            run = charrnn.train(items=items, cell=cell, out=bench.folder(), quiet=True, **settings)
-            model = charrnn.load(run)
-            right = sum(model.sample(p[:-1], temperature=0, pattern=".*=.") == p for p in probes)
-            recalled.append(f"{cell} {right}%")
-        row(f"letter recalled after {longest} characters", ", ".join(recalled), "chance 12.5%")

@@ -87,7 +87,8 @@ class Loop:
         """It is only a point on the curve, and decides nothing."""
         means = self._take_means()
         self.position.val_points += 1
-        self.trainer.average()
+        if self.trainer.table:
+            self.trainer.table.average_only(self.validator.rows_for_estimate)
         score = self.validator.estimate()
         self.reporter.report(means, lr, self.spent, score if math.isfinite(score.loss) else None)
 

@@ -82,6 +82,11 @@ class TableLearner:
             self._is_averaged = True
         return Table(*(part.cpu().numpy() for part in self._averaged))
 
+    def average_only(self, rows: Tensor) -> None:
+        """The same for a few rows, unrounded, which is far quicker."""
+        if not self._is_averaged:
+            self._average[rows] = self._mixed(self._share_of_earlier(), rows)
+
     def _share_of_earlier(self) -> float:
         """A whole second pass weighs 0.8, a fifth 0.5. One that is partly read weighs less."""
         passes_before = self._steps_before / self._steps_per_pass
@@ -90,11 +95,14 @@ class TableLearner:
         earlier = (1 - newest) * min(passes_before, 1)
         return earlier / (earlier + newest)
 
+    def _mixed(self, share_of_earlier: float, rows: slice | Tensor) -> Tensor:
+        if not share_of_earlier:
+            return self._live[rows]
+        earlier = self._earlier[0][rows] * self._earlier[1][rows, None]
+        return self._live[rows].lerp(earlier, share_of_earlier)
+
     def _average_rows(self, share_of_earlier: float, rows: slice) -> None:
-        values = self._live[rows]
-        if share_of_earlier:
-            earlier = self._earlier[0][rows] * self._earlier[1][rows, None]
-            values = values.lerp(earlier, share_of_earlier)
+        values = self._mixed(share_of_earlier, rows)
         scales = values.abs().amax(dim=1).clamp(min=1e-20) / 127
         as_bytes = (values / scales[:, None]).round()
         self._averaged[0][rows], self._averaged[1][rows] = as_bytes, scales

@@ -7,6 +7,7 @@ import numpy as np
 
 from charrnn.inference.scorer import Lanes, Score, cut_into_lanes, excerpt_lanes, score
 from charrnn.model.torch_network import Network
+from charrnn.text.batches import window
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware import Hardware
 from charrnn.training.schedule import Position
@@ -31,10 +32,14 @@ class Validator:
         self.chars, self._vocab_size = corpus.val.chars, len(corpus.vocabulary)
         self._trained, self._average = TorchEngine(trained, device), TorchEngine(average, device)
         cores = self._world.gather(device.cores)[0]
-        self._shards = self._excerpts = self._shared_out(cut_into_lanes(corpus.val), cores)
-        if self.chars > _ESTIMATE_CHARS:
+        self._shards = self._shared_out(cut_into_lanes(corpus.val), cores)
+        if self.chars:
             some = excerpt_lanes(corpus.val, _ESTIMATE_CHARS, corpus.vocabulary.items)
             self._excerpts = self._shared_out(some, cores)
+            ids = device.ids(window(some.rows, 0, int(some.rows.lengths[0])).inputs)
+            if average.table:
+                hashes, _ = average.table.hashes(ids, average.empty_memory(len(ids)).history)
+                self.rows_for_estimate = (hashes % len(average.table.weight)).unique()
         excerpts = corpus.train.excerpts(_PROBE_ROWS, _PROBE_LENGTH, corpus.vocabulary.items)
         self._probe = cut_into_lanes(excerpts)
         self._position = position
@@ -45,7 +50,7 @@ class Validator:
     def validate(self) -> Score:
         """The averaged weights' score."""
         whole, position = self._score(self._shards), self._position
-        if self._excerpts is not self._shards and not position.finished:
+        if not position.finished:
             bias = self._score(self._excerpts).loss - whole.loss
             position.estimate_bias = bias if math.isfinite(bias) else 0.0
         return whole
