@@ -15,7 +15,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from charrnn import bundled, limits
 from charrnn.errors import InputError
-from charrnn.options import any_case, explain, flag, one_or_more, option, plain
+from charrnn.options import USUAL, any_case, explain, flag, one_or_more, option, plain
 
 BUDGETS = ("steps", "epochs", "time")
 SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows")
@@ -93,9 +93,9 @@ Conditions = Annotated[
 ]
 
 # The groups of `train --help`.
-_data, _budget, _run, _model, _optimiser, _machine, _reports = (
+_usual, _data, _budget, _run, _model, _optimiser, _machine, _reports = (
     partial(option, group=group)
-    for group in ("Data", "Budget", "Run", "Model", "Optimiser", "Machine", "Reports")
+    for group in (USUAL, "Data", "Budget", "Run", "Model", "Optimiser", "Machine", "Reports")
 )
 
 
@@ -107,15 +107,15 @@ class Settings(pydantic.BaseModel):
     # fmt: off
     data: Names = _data(
         "DATA", "Files, folders, - for standard input, or a name from the catalogue.", [])
-    lines: bool = _data(
+    lines: bool = _usual(
         "", "Each line is an item of its own, such as a name.", False)
     split: Annotated[Literal["lines", "paragraphs", "files", "none"], any_case] | None = _data(
         "HOW", "What an item is: lines, paragraphs or files. none reads running text.")
-    field: Annotated[str | list[str] | None, PlainValidator(_fields)] = _data(
+    field: Annotated[str | list[str] | None, PlainValidator(_fields)] = _usual(
         "NAME", "Take items from this column, by name, number or JSON path. Repeat it to join.")
     where: Conditions = _data(
         "NAME=VALUE", "Keep only the rows with this value in that column. Repeatable.", [])
-    label: Annotated[str, BeforeValidator(_column)] | None = _data(
+    label: Annotated[str, BeforeValidator(_column)] | None = _usual(
         "NAME", "The column that holds each item's label, such as its author.")
     label_by_file: bool = _data(
         "", "Label each text by its file's name, or by its subfolder's.", False)
@@ -136,14 +136,14 @@ class Settings(pydantic.BaseModel):
         "N", "Train for N steps.", ge=1, le=10**12)
     epochs: float | None = _budget(
         "X", "Train for X passes over the data.", gt=0, le=10**9)
-    time: Annotated[float, BeforeValidator(_seconds)] | None = _budget(
+    time: Annotated[float, BeforeValidator(_seconds)] | None = _usual(
         "TIME", "Train for this long: 90s, 5m, 2h.", gt=0, le=10**9)
     patience: int | None = _budget(
         "N", "Stop after N validations in a row with no new best.", ge=1)
 
-    out: Name | None = _run(
+    out: Name | None = _usual(
         "DIR", "The run's folder. Default: runs/NAME, then runs/NAME-2.", exclude=True)
-    resume: bool = _run(
+    resume: bool = _usual(
         "", "Continue the run in --out, or the latest one.", False, exclude=True)
     overwrite: bool = _run(
         "", "Replace the run in --out.", False, exclude=True)

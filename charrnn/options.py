@@ -5,6 +5,8 @@ from typing import Any
 
 import pydantic
 
+USUAL = "All that most runs need"  # the group that --help shows first
+
 any_case = pydantic.BeforeValidator(
     lambda value: value.lower() if isinstance(value, str) else value
 )

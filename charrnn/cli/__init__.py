@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from charrnn.cli import terminal
+from charrnn.options import USUAL
 from charrnn.signals import ending_signals
 
 COMMANDS = "train", "sample", "eval", "compare", "info", "inspect", "export"
@@ -59,16 +60,16 @@ class _Command(TyperCommand):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """Typer heads its groups of options only when Rich draws the help."""
-        groups: dict[str, list[tuple[str, str]]] = {}
+        groups: dict[str, list[tuple[str, str]]] = {"Arguments": [], USUAL: []}
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
                 group = getattr(parameter, "rich_help_panel", None)
                 if isinstance(parameter, TyperArgument):
                     group, record = "Arguments", (parameter.metavar or "", parameter.help or "")
                 groups.setdefault(group or "Options", []).append(record)
-        for group, records in groups.items():
+        for group in filter(groups.get, groups):
             with formatter.section(group):
-                formatter.write_dl(records)
+                formatter.write_dl(groups[group])
 
 
 def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
