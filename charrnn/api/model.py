@@ -93,6 +93,7 @@ class Model:
         self, weights: Weights, engine: Engine, path: Path, folder: RunFolder | None
     ) -> None:
         self._weights, self._engine, self._folder = weights, engine, folder
+        self._language_model = LanguageModel.of(weights, engine)
         self.path = path
         self._seen: Hashes | None = None
         if folder and weights.vocabulary.items:
@@ -133,13 +134,13 @@ class Model:
 
     def _sampler(self, prime: str, count: int | None, options: SampleOptions) -> Sampler:
         request = parse_request(prime=prime, count=count, **options)
-        model, seen, other = LanguageModel.of(self._weights, self._engine), self._seen, None
+        model, seen, other = self._language_model, self._seen, None
         if request["blend"] is not None:
             from charrnn.inference.blend import blended
 
             other = _as_model(request["blend"])
             share = DEFAULT_SHARE if request["share"] is None else request["share"]
-            model = blended(model, LanguageModel.of(other._weights, other._engine), share)
+            model = blended(model, other._language_model, share)
             if seen is not None and other._seen is not None:
                 seen = np.union1d(seen, other._seen)
         return Sampler(model, request, seen, partial(self._texts_for, other=other))
@@ -219,7 +220,7 @@ class Model:
         """
         vocabulary, its_id, state = self._weights.vocabulary, self._label_id(label), None
         as_read = "".join(read_as_typed(_as_text(text)[-PRIME_CHARS:], vocabulary))
-        for id in vocabulary.context(as_read):
+        for id in self._language_model.context(as_read):
             logits, state = self._engine.step(id, state, its_id)
         chances = drawing.probabilities(logits[UNKNOWN + 1 :], 1.0).tolist()
         pairs = zip(vocabulary.symbols[UNKNOWN + 1 :], chances, strict=True)

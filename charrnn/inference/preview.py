@@ -12,7 +12,7 @@ from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Weights
 from charrnn.text.seen import Hashes
 
-_CHARS = 200
+_CHARS, _MOST_LOGITS = 200, 40_000_000
 
 
 @np.errstate(all="ignore")  # the weights of a run that is diverging overflow
@@ -30,10 +30,10 @@ def preview(
 
 def trial_samples(weights: Weights, seen: Hashes | None) -> list[Sample]:
     """Enough to tell how much the model copies. Items too long to write quickly are left out."""
-    if not weights.vocabulary.items:
-        return _sampler(weights, count=20, seed=0, length=_CHARS).one_attempt()
-    length = min(weights.item_length_limit, _CHARS)
-    return _sampler(weights, seen, count=50, seed=0, length=length).one_attempt()
+    items = weights.vocabulary.items
+    length = min(weights.item_length_limit, _CHARS) if items else _CHARS
+    count = min(50 if items else 20, max(_MOST_LOGITS // (length * len(weights.vocabulary)), 2))
+    return _sampler(weights, seen, count=count, seed=0, length=length).one_attempt()
 
 
 def _sampler(weights: Weights, seen: Hashes | None = None, **request: Any) -> Sampler:

@@ -51,7 +51,7 @@ class Sampler:
             raise InputError("--new-only needs the whole run folder: a model file knows no data.")
         self._labels = LabelDrawer(model.labels, request["label"], request["seed"])
         self._rules = Rules.of(request, model, texts, partial(_some_text, model, request["label"]))
-        self._context = vocabulary.context(self._rules.prime_as_read)
+        self._context = model.context(self._rules.prime_as_read)
         self._primed: tuple[list[int], Floats, Any] | None = None
         self._count = request["count"] or (DEFAULT_ITEM_COUNT if vocabulary.items else 1)
         how = request["temperature"], request["top_k"], request["top_p"] or 1.0

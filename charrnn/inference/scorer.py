@@ -20,7 +20,7 @@ from charrnn.text.vocabulary import UNKNOWN
 _WARM_UP = 200
 _SHORTEST_LANE, _EXCERPT = 2000, 96
 _ROWS = 128
-_MOST_LOGITS = 2**21
+_MOST_LOGITS, _FEWEST_PLACES = 2**21, 256  # at a time. Each time, all of the head is read
 _MOST_WORKERS = 4  # with more, they would queue for the interpreter
 _MOST_UNITS_FOR_WORKERS = 384  # past this the products are nearly all, and BLAS has every core
 _BLAS_LIMIT = threading.Lock()  # the limit is the whole process's, so one caller sets it at a time
@@ -117,7 +117,8 @@ def score_on_all_cores(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
 def _score_group(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
     totals = np.zeros((len(lanes.rows), 4))
     width = engine.widest_window
-    while width > engine.widest_window // 8 and width * len(lanes.rows) * vocab_size > _MOST_LOGITS:
+    most_places = max(_MOST_LOGITS // vocab_size, _FEWEST_PLACES)
+    while width > engine.widest_window // 8 and width * len(lanes.rows) > most_places:
         width //= 2
     state = None
     for offset in range(0, lanes.rows.lengths[0], width):

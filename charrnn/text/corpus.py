@@ -88,7 +88,7 @@ def load_corpus(
         if not split.val.chars:
             raise InputError(f"--val {val_files[0].name} has too little text to score.")
     elif items:
-        fraction = or_default(settings.val_fraction, everything.chars)
+        fraction = or_default(settings.val_fraction, everything.chars, vocabulary)
         held_out = held_out_items(recorder.take_keys(), fraction, name)
         split = Split(everything.select(~held_out), everything.select(held_out), fraction, whole)
     else:

@@ -18,6 +18,7 @@ from charrnn.text.vocabulary import Ids, Vocabulary
 
 VAL_FRACTION = 0.1
 VAL_CAP = 200_000  # characters: enough to tell losses 0.003 apart, and quick to score
+_WIDEST_ALPHABET = 8000  # for that cap: scoring a character takes a logit for every symbol
 
 _SHORTEST_END = 10_000  # a shorter end of a file would be too much signature and footer
 _PARTS = 16
@@ -79,7 +80,7 @@ def split_text(files: Sequences, vocabulary: Vocabulary, fraction: float | None)
     is_new = np.diff(kept_ends, prepend=0) > np.diff(ends, prepend=0) / 2
     document_ends = np.append(np.append(0, kept_ends[:-1])[is_new][1:], len(ids))
 
-    fraction = or_default(fraction, len(ids))
+    fraction = or_default(fraction, len(ids), vocabulary)
     held_out = _held_out(ids, vocabulary, document_ends, max(fraction, 2 / len(ids)))
     val = np.concatenate([ids[start:end] for start, end in held_out])
     echoes = copies.copies_of(shingles, held_out)
@@ -103,8 +104,9 @@ def _after_cutting(labels: Marks | None, cut: Spans) -> Marks | None:
     return labels and Marks(spans.after_cutting(labels.starts, cut), labels.ids)
 
 
-def or_default(fraction: float | None, chars: int) -> float:
-    return min(VAL_FRACTION, VAL_CAP / chars) if fraction is None else fraction
+def or_default(fraction: float | None, chars: int, vocabulary: Vocabulary) -> float:
+    cap = VAL_CAP * min(_WIDEST_ALPHABET / len(vocabulary), 1) ** 1.5
+    return min(VAL_FRACTION, cap / chars) if fraction is None else fraction
 
 
 def _held_out(ids: Ids, vocabulary: Vocabulary, document_ends: Places, fraction: float) -> Spans:

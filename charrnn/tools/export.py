@@ -4,8 +4,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from charrnn.errors import InputError
+from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, DEFAULT_TEMPERATURE
 from charrnn.model import ngrams
+from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import NORM_EPSILON, Weights
 from charrnn.text.prime import OPENERS, NearestForms
 from charrnn.tools import page
@@ -37,7 +39,7 @@ def _writer_page(weights: Weights, name: str) -> bytes:
         "arrays": {key: page.pack(array.astype("<f4")) for key, array in weights.arrays.items()},
         "labels": list(weights.labels.items()),
         "epsilon": NORM_EPSILON,
-        "start": weights.vocabulary.start,
+        "start": LanguageModel.of(weights, NumpyNetwork(weights)).context(""),
         "nearest": NearestForms(weights.vocabulary).table(),
         "openers": OPENERS,
         "length": weights.item_length_limit if items else DEFAULT_LENGTH,

@@ -37,7 +37,11 @@ def choose(named: Weights | None, settings: Settings, corpus: Corpus, device: De
         return Start(_shaped_like(named, settings), named, FineTuning.of(named, corpus))
     if settings.init_from == AUTO and settings.given().keys().isdisjoint(SHAPE):
         english = _read(bundled.ENGLISH)
-        if recipe.suits_budget(english.architecture, settings, corpus, device):
+        known = corpus.counts[
+            [c in english.vocabulary.ids for c in corpus.vocabulary.symbols]
+        ].sum()
+        is_its_script = known > corpus.counts.sum() / 2  # which spares a trial that is sure to fail
+        if is_its_script and recipe.suits_budget(english.architecture, settings, corpus, device):
             tuning = FineTuning.of(english, corpus)
             if tuning.is_head_start:
                 settings = _shaped_like(english, settings.updated({"init_from": ENGLISH}))

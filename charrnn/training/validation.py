@@ -14,7 +14,7 @@ from charrnn.training.schedule import Position
 from charrnn.training.torch_engine import TorchEngine
 
 _FEWEST_LANES = 4  # in a shard
-_ESTIMATE_CHARS = 6000
+_ESTIMATE_CHARS, _ESTIMATE_LOGITS = 6000, 15_000_000
 _PROBE_ROWS, _PROBE_LENGTH = 8, 64
 _MARGIN, _COLLAPSE, _WORST_START = 0.5, 1.5, 30  # nats
 
@@ -34,7 +34,8 @@ class Validator:
         cores = self._world.gather(device.cores)[0]
         self._shards = self._shared_out(cut_into_lanes(corpus.val), cores)
         if self.chars:
-            some = excerpt_lanes(corpus.val, _ESTIMATE_CHARS, corpus.vocabulary.items)
+            chars = min(_ESTIMATE_CHARS, _ESTIMATE_LOGITS // self._vocab_size)
+            some = excerpt_lanes(corpus.val, chars, corpus.vocabulary.items)
             self._excerpts = self._shared_out(some, cores)
             ids = device.ids(window(some.rows, 0, int(some.rows.lengths[0])).inputs)
             if average.table:

@@ -77,3 +77,8 @@ def test_an_item_is_no_newer_for_how_its_prime_was_typed(list_run):
 def test_a_stop_that_can_never_come_is_an_error(chars, stop, advice):
     with pytest.raises(charrnn.InputError, match=f"never write.*{advice}"):
         charrnn.load(saved(random_weights(chars=chars))).stream(stop=["a", stop])
+
+
+def test_with_no_prime_a_text_opens_a_paragraph():
+    texts = [sample.text for sample in charrnn.load("english").samples(count=40, length=9, seed=0)]
+    assert sum(text.lstrip(" \"'“‘")[:1].isupper() for text in texts) >= 36

@@ -32,7 +32,7 @@ function drawLabel({ random }) {
 // Yields after every step, even with nothing to show, so that the page can stay responsive.
 function* writeOne(request) {
   const { prime, length } = request, memory = emptyMemory(request.label ?? drawLabel(request));
-  const context = data.items || !request.context.length ? [data.start, ...request.context] : request.context;
+  const context = data.items || !request.context.length ? [...data.start, ...request.context] : request.context;
   let logits, item = prime;
   for (const id of context) {
     logits = step(id, memory);
