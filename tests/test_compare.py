@@ -22,7 +22,7 @@ def test_runs_are_ranked_only_among_those_that_validate_alike():
     Path("half.txt").write_text(PROSE.read_text()[:1500])
     runs = {
         "short": train("short", steps=5),
-        "long": train("long", steps=60, cell="gru"),
+        "long": train("long", steps=60, cell="gru", seed=7),
         "split": train("split", val_fraction=0.3),
         "items": train("items", LIST, lines=True),
         "whole": train("whole", val=LIST),
@@ -30,6 +30,7 @@ def test_runs_are_ranked_only_among_those_that_validate_alike():
         "blind": train("blind", val_fraction=0),
     }
     rows = charrnn.compare()
+    assert charrnn.compare("runs") == rows
     groups = [[Path(row["run"]).name for row in rows if row["group"] == n] for n in range(1, 6)]
     assert ["long", "short"] in groups and ["split"] in groups and ["items"] in groups
     assert groups[-1] == ["blind"] and {"whole", "half"} in map(set, groups)
@@ -37,13 +38,19 @@ def test_runs_are_ranked_only_among_those_that_validate_alike():
         run = runs[Path(row["run"]).name]
         assert (row["val_loss"], row["seconds"]) == (run.val_loss, run.seconds)
         assert row["parameters"] == charrnn.load(run).info.parameters
+    names = {row["validates_on"] for row in rows}
+    assert names >= {"30% of lighthouse.txt", "10% of villages.txt (lines)", "villages.txt"}
     long = next(row for row in rows if row["cell"] == "gru")
-    assert long["differences"]["steps"] == 60 and "seed" not in long["differences"]
+    assert (
+        long["steps"] == 60
+        and long["differences"]["seed"] == 7
+        and "clip" not in long["differences"]
+    )
     assert long["baseline_loss"] == counting.counting_loss(corpus_of(PROSE))
 
     assert list(map(json.loads, cli("compare", "--json").stdout.splitlines())) == rows
     table = cli("compare", "runs/short", "runs/long/", "runs/long", "half.txt")
-    assert table.stdout.count("runs/long") == 1 and "steps=60" in table.stdout
+    assert table.stdout.count("runs/long") == 1 and "seed=7" in table.stdout
     assert table.stdout.index(f"{long['val_loss']:.4f}") < table.stdout.index("runs/short")
     assert (
         "Left out half.txt" in table.stderr and max(map(len, table.stdout.splitlines()[1:])) <= 80
@@ -119,6 +126,9 @@ def test_every_run_has_a_curve_of_validation_loss(budget):
     kinds = Counter(line.get("val_is_estimate", False) for line in points)
     assert len(points) >= 8 and kinds[False] >= 1 and kinds[True] >= 1
     assert run.val_loss == min(line["val_loss"] for line in points if "sample" in line)
+    if budget == {"steps": 12}:
+        charrnn.train(out=run, resume=True, steps=120, quiet=True)
+        assert sum("val_loss" in line for line in metrics(run) if line["step"] > 12) >= 8
     if budget == {"steps": 300}:
         assert points[-2]["val_loss"] == pytest.approx(points[-1]["val_loss"], abs=0.05)
 
@@ -127,5 +137,13 @@ def test_every_run_has_a_curve_of_validation_loss(budget):
 def test_the_share_of_clipped_steps_is_reported(clip, share, capsys):
     run = train("a", clip=clip, quiet=False)
     assert {line["clipped"] for line in metrics(run)} == {share}
-    assert ("Clipped the gradient in 20 steps (100%)" in capsys.readouterr().err) == bool(share)
+    assert ("Clipped the gradient in 20 steps (100.0%)" in capsys.readouterr().err) == bool(share)
     assert (run.val_loss == train("b", clip=1e9).val_loss) == (not share)
+
+
+def test_a_loaded_model_does_not_take_a_later_runs_data_for_its_own():
+    model = charrnn.load(train("a"))
+    train("a", val_fraction=0.4, overwrite=True)
+    for use in model.evaluate, lambda: model.sample(real_words=True):
+        with pytest.raises(charrnn.InputError, match="Load it again"):
+            use()

@@ -4,21 +4,26 @@ import hashlib
 import logging
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
+from charrnn.config import Settings
 from charrnn.errors import CharRNNError, InputError, ModelFileError
 from charrnn.inference.counting import MOST_CHARS, counting_loss
-from charrnn.printable import shorten
+from charrnn.model.weights import Architecture
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import PathLike, RunFolder, runs_newest_first
+from charrnn.text.corpus import Corpus
+from charrnn.text.source import STDIN
+from charrnn.text.stretches import codes_of
+from charrnn.tools import curves, page
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.metrics import read_history
 from charrnn.training.run.resuming import reload_corpus
+from charrnn.training.schedule import Position
 
 _log = logging.getLogger("charrnn")
-_IN_COLUMNS = "cell", "hidden_size"
+_IN_COLUMNS = {"cell", "hidden_size", "steps"}
 
 
 class Row(TypedDict):
@@ -30,6 +35,7 @@ class Row(TypedDict):
     cell: str
     hidden_size: int
     parameters: int
+    steps: int
     seconds: float
     finished: bool
     val_loss: float | None
@@ -37,19 +43,22 @@ class Row(TypedDict):
     differences: dict[str, Any]  # the other settings that are not the same throughout its group
 
 
+class _Run(NamedTuple):
+    """What is wanted of a run, without its weights."""
+
+    folder: RunFolder
+    settings: Settings
+    position: Position
+    architecture: Architecture
+    val_loss: float | None
+    fingerprint: str  # of its data
+
+
 class _Data(NamedTuple):
     """What is wanted of a corpus, so that only one need be in memory at a time."""
 
     val_key: str
-    baseline_loss: float | None
-
-
-@dataclass(frozen=True)
-class _Run:
-    folder: RunFolder
-    settings: dict[str, Any]
-    fingerprint: str
-    row: Row
+    baseline_loss: float | None = None
 
 
 def compare(*runs: PathLike, plot: PathLike | None = None) -> list[Row]:
@@ -58,72 +67,92 @@ def compare(*runs: PathLike, plot: PathLike | None = None) -> list[Row]:
     `plot` names a web page to write, with each run's validation loss against time.
     """
     if plot is not None:
-        from charrnn.tools import curves, page
-
         page.check_is_html(Path(plot), "--plot")
-    folders = [*map(RunFolder, runs)] or runs_newest_first()
-    data: dict[str, _Data] = {}
-    found = []
+    found, data = [], dict[str, _Data]()
+    folders = [each for path in runs for each in _runs_at(Path(path))] or runs_newest_first()
     for folder in {folder.path.resolve(): folder for folder in folders}.values():
         if not folder.path.exists():
             raise InputError(f"No such run: {folder.path}")
         try:
-            found.append(_read(folder, data))
+            run, checkpoint = _read(folder)
         except ModelFileError as error:
             _log.info(f"Left out {folder.path}. {error}")
+            continue
+        found.append(run)
+        if run.fingerprint not in data and run.val_loss is not None:
+            with suppress(CharRNNError):
+                data[run.fingerprint] = _data_of(reload_corpus(folder, checkpoint))
     if not found:
         raise InputError("There is no run to compare. Name run folders, or run: charrnn train")
 
     groups = defaultdict(list)
     for run in found:
         # Where the data is gone, only the same data in full shows that the validation was alike.
-        key, run.row["baseline_loss"] = data.get(run.fingerprint, (run.fingerprint, None))
-        groups[None if run.row["val_loss"] is None else key].append(run)
-    in_order = sorted(groups, key=lambda key: key is None)
-    rows = [row for number, key in enumerate(in_order, 1) for row in _ranked(groups[key], number)]
+        key = data.setdefault(run.fingerprint, _Data(run.fingerprint)).val_key
+        groups[None if run.val_loss is None else key].append(run)
+    rows = []
+    for number, each in enumerate(sorted(groups, key=lambda key: key is None), 1):
+        rows += _ranked(groups[each], number, data)
     if plot is not None:
         histories = [read_history(RunFolder(row["run"])) for row in rows]
         curves.write_page([dict(row) for row in rows], histories, Path(plot))
     return rows
 
 
-def _read(folder: RunFolder, data: dict[str, _Data]) -> _Run:
-    """It adds to `data` what is not there yet, by the corpus's fingerprint."""
+def _runs_at(path: Path) -> list[RunFolder]:
+    """That run, or those in that folder."""
+    folder = RunFolder(path)
+    return [folder] if folder.holds_a_model() else runs_newest_first(path) or [folder]
+
+
+def _read(folder: RunFolder) -> tuple[_Run, Checkpoint]:
     if not folder.last.is_file():
         raise ModelFileError("It is not a whole run folder.")
-    checkpoint, best = Checkpoint.read(folder), read_model(folder.model_file())[0]
-    settings, size = checkpoint.settings, best.architecture
-    if checkpoint.fingerprint not in data and best.val_loss is not None:
-        with suppress(CharRNNError):
-            corpus = reload_corpus(folder, checkpoint)
-            if corpus.train.chars > MOST_CHARS:
-                _log.info(f"The counting model reads {MOST_CHARS:,} characters of {corpus.name}.")
-            symbols = [symbol or "\0" for symbol in corpus.vocabulary.symbols]
-            text = "".join([symbols[id] for id in corpus.val.targets().tolist()])
-            key = hashlib.sha256(text.encode()).hexdigest()
-            data[checkpoint.fingerprint] = _Data(key, counting_loss(corpus))
-    names = [settings.val] if settings.val else settings.data
-    validates_on = shorten(names[0]) + f" and {len(names) - 1:,} more" * (len(names) > 1)
-    row = Row(
-        run=str(folder.path),
-        group=0,
-        validates_on=None if best.val_loss is None else validates_on,
-        cell=size.cell,
-        hidden_size=size.hidden_size,
-        parameters=size.parameters,
-        seconds=checkpoint.position.seconds,
-        finished=checkpoint.position.finished,
-        val_loss=best.val_loss,
-        baseline_loss=None,
-        differences={},
-    )
-    return _Run(folder, settings.model_dump(exclude=set(_IN_COLUMNS)), checkpoint.fingerprint, row)
+    last, (best, _) = Checkpoint.read(folder), read_model(folder.model_file())
+    about = last.settings, last.position, best.architecture, best.val_loss, last.fingerprint
+    return _Run(folder, *about), last
 
 
-def _ranked(runs: list[_Run], group: int) -> list[Row]:
-    first = runs[0].settings
-    differing = [name for name in first if any(run.settings[name] != first[name] for run in runs)]
-    for run in runs:
-        run.row["group"] = group
-        run.row["differences"] = {name: run.settings[name] for name in differing}
-    return sorted((run.row for run in runs), key=lambda row: (row["val_loss"] or 0, row["run"]))
+def _data_of(corpus: Corpus) -> _Data:
+    if corpus.train.chars > MOST_CHARS:
+        _log.info(f"The counting model reads {MOST_CHARS:,} characters of {corpus.name}.")
+    val_text = codes_of(corpus.vocabulary)[corpus.val.targets()]
+    return _Data(hashlib.sha256(val_text.data).hexdigest(), counting_loss(corpus))
+
+
+def _ranked(runs: list[_Run], group: int, data: dict[str, _Data]) -> list[Row]:
+    runs = sorted(runs, key=lambda run: (run.val_loss or 0, run.folder.path))
+    settings = [run.settings.model_dump(exclude=_IN_COLUMNS) for run in runs]
+    differing = [
+        name for name in settings[0] if any(s[name] != settings[0][name] for s in settings)
+    ]
+    return [
+        Row(
+            run=str(run.folder.path),
+            group=group,
+            validates_on=None if run.val_loss is None else _val_name(run.settings),
+            cell=run.architecture.cell,
+            hidden_size=run.architecture.hidden_size,
+            parameters=run.architecture.parameters,
+            steps=run.position.step,
+            seconds=run.position.seconds,
+            finished=run.position.finished,
+            val_loss=run.val_loss,
+            baseline_loss=data[run.fingerprint].baseline_loss,
+            differences={name: its[name] for name in differing},
+        )
+        for run, its in zip(runs, settings, strict=True)
+    ]
+
+
+def _val_name(settings: Settings) -> str:
+    """With all that tends to set two groups on one file apart."""
+    if settings.val:
+        return Path(settings.val).name
+    first, *others = settings.data
+    name = "the piped text" if first == STDIN else Path(first).name
+    name = f"{100 * (settings.val_fraction or 0):.2g}% of {name}"
+    if others:
+        name += f" and {len(others):,} more"
+    reading = [settings.splitting, *settings.fields, *settings.where]
+    return f"{name} ({', '.join(filter(None, reading))})" if any(reading) else name

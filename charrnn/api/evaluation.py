@@ -44,12 +44,8 @@ class Evaluation:
     ) -> None:
         if unknown := reading.keys() - READING:
             raise InputError(f"There is no option {min(unknown)!r}. Try {', '.join(READING)}.")
-        self._weights, self._engine, self._text, self._window = (
-            weights,
-            engine,
-            text,
-            _checked(window),
-        )
+        self._weights, self._engine, self._text = weights, engine, text
+        self._window = _checked(window)
         self._items = None if items is None else list_of_texts(items)
         self._settings = parse(reading | {"data": files})
         if (text is not None) + (items is not None) + bool(self._settings.data) != 1:
@@ -58,7 +54,7 @@ class Evaluation:
             raise InputError("The text must be a string. A path goes in files=, a list in items=.")
         self._label_ids = {name: id for id, name in enumerate(weights.labels)}
         self._fixed_label: int | None = None
-        self._unlabelled = 0
+        self._met_unlabelled = False
 
     def total(self) -> Score:
         with self._open() as (reader, sources):
@@ -99,7 +95,7 @@ class Evaluation:
                 ) from None
         for note in reader.skipped.notes():
             _log.info(note)
-        if self._unlabelled:
+        if self._met_unlabelled:
             _log.info("Text with no label that the model knows was scored with none. See --label.")
 
     def _is_table(self, sources: list[Source]) -> bool:
@@ -135,7 +131,7 @@ class Evaluation:
         if self._fixed_label is not None or not self._label_ids:
             return self._fixed_label
         id = self._label_ids.get(clean(name), NO_LABEL)
-        self._unlabelled += id == NO_LABEL
+        self._met_unlabelled |= id == NO_LABEL
         return id
 
     def _reads_items(self, reader: Reader, sources: list[Source]) -> bool:

@@ -22,9 +22,9 @@ from charrnn.options import flag
 from charrnn.printable import command
 from charrnn.store.model_file import FORMAT, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
-from charrnn.text.decoding import clean, known_encoding
+from charrnn.text.decoding import as_text, known_encoding
 from charrnn.text.labels import NO_LABEL, commonest_first, label_id
-from charrnn.text.prime import PRIME_CHARS, read_as_typed
+from charrnn.text.prime import known_form
 from charrnn.text.seen import Hashes
 from charrnn.text.vocabulary import UNKNOWN
 
@@ -72,12 +72,6 @@ def _engine(weights: Weights, device: str) -> Engine:
     return engine_on(device, weights)
 
 
-def _as_text(text: object) -> str:
-    if not isinstance(text, str):
-        raise InputError("The text must be a string.")
-    return clean(text)
-
-
 def _as_model(blend: object) -> "Model":
     if isinstance(blend, Model):
         return blend
@@ -94,7 +88,7 @@ class Model:
     ) -> None:
         self._weights, self._engine, self._folder = weights, engine, folder
         self._language_model = LanguageModel.of(weights, engine)
-        self.path = path
+        self.path, self._data_stamp = path, folder and folder.data_stamp()
         self._seen: Hashes | None = None
         if folder and weights.vocabulary.items:
             self._seen = folder.read_seen()
@@ -166,8 +160,13 @@ class Model:
         from charrnn.text.training_text import TrainingText
 
         vocabulary = self._weights.vocabulary
+        self._check_not_replaced()
         ids = self._folder.read_text(vocabulary) if self._folder else None
         return None if ids is None else TrainingText(ids, vocabulary)
+
+    def _check_not_replaced(self) -> None:
+        if self._folder and self._data_stamp and self._data_stamp != self._folder.data_stamp():
+            raise InputError(f"{self.path} has changed since this model was loaded. Load it again.")
 
     def evaluate(
         self,
@@ -211,6 +210,7 @@ class Model:
             return evaluation.Evaluation(self._weights, self._engine, *given)
         if reading:
             raise InputError(f"{flag(min(reading))} says how to read a FILE. Give one.")
+        self._check_not_replaced()
         return evaluation.Validation(self._engine, self._folder, window)
 
     def probabilities(self, text: str = "", label: str | None = None) -> dict[str, float]:
@@ -219,8 +219,7 @@ class Model:
         In a model of items, the empty string stands for the item's end.
         """
         vocabulary, its_id, state = self._weights.vocabulary, self._label_id(label), None
-        as_read = "".join(read_as_typed(_as_text(text)[-PRIME_CHARS:], vocabulary))
-        for id in self._language_model.context(as_read):
+        for id in self._language_model.context(known_form(text, vocabulary)):
             logits, state = self._engine.step(id, state, its_id)
         chances = drawing.probabilities(logits[UNKNOWN + 1 :], 1.0).tolist()
         pairs = zip(vocabulary.symbols[UNKNOWN + 1 :], chances, strict=True)
@@ -233,7 +232,7 @@ class Model:
         """
         from charrnn.tools import readings
 
-        return readings.read(self._weights, list(_as_text(text)), self._label_id(label)).traces
+        return readings.read(self._weights, list(as_text(text)), self._label_id(label)).traces
 
     def to_torch(self) -> "Predictor":
         """A copy of the model as a `torch.nn.Module`, from ids to logits."""
@@ -243,7 +242,9 @@ class Model:
 
     def _label_id(self, label: str | None) -> int | None:
         labels = self._weights.labels
-        return label_id(labels, label) if label else NO_LABEL if labels else None
+        if label:
+            return label_id(labels, label)
+        return NO_LABEL if labels else None
 
     def inspect(
         self,

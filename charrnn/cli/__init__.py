@@ -54,7 +54,7 @@ class _Command(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         """Braces, in which Typer puts what is required, read as a template left unfilled."""
         shown = [p for p in self.get_params(ctx) if isinstance(p, TyperArgument) and not p.hidden]
-        names = [f"{p.metavar}{'...' * (p.nargs < 0)}" for p in shown]
+        names = [f"{p.metavar}{'...' if p.nargs < 0 else ''}" for p in shown]
         pairs = zip(names, shown, strict=True)
         return ["[OPTIONS]", *(name if p.required else f"[{name}]" for name, p in pairs)]
 

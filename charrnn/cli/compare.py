@@ -10,7 +10,7 @@ from charrnn.cli.notes import show_notes
 from charrnn.printable import json_line, one_line, setting
 from charrnn.wrapping import width_of, wrapped
 
-_HEADER = ["run", "cell", "units", "parameters", "seconds", "val loss", "counting"]
+_HEADER = ["run", "cell", "units", "parameters", "steps", "seconds", "val loss", "counting"]
 _INDENT = "    "
 
 
@@ -41,8 +41,10 @@ def _table(rows: list[Row]) -> str:
     ]
 
     def aligned(cells: list[str]) -> str:
-        padded = [(cell, " " * (n - width_of(cell))) for cell, n in zip(cells, widths, strict=True)]
-        return "  ".join("".join(pair if i < 2 else pair[::-1]) for i, pair in enumerate(padded))
+        gaps = [" " * (width - width_of(cell)) for cell, width in zip(cells, widths, strict=True)]
+        names = [cell + gap for cell, gap in zip(cells[:2], gaps, strict=False)]
+        numbers = [gap + cell for cell, gap in zip(cells[2:], gaps[2:], strict=True)]
+        return "  ".join(names + numbers)
 
     parts = []
     for _, (first, *others) in groupby(rows, key=lambda row: row["group"]):
@@ -61,13 +63,18 @@ def _cells(row: Row) -> list[str]:
     losses = [
         "-" if loss is None else f"{loss:.4f}" for loss in (row["val_loss"], row["baseline_loss"])
     ]
-    sizes = [str(row["hidden_size"]), f"{row['parameters']:,}", f"{row['seconds']:,.1f}"]
+    sizes = [
+        str(row["hidden_size"]),
+        f"{row['parameters']:,}",
+        f"{row['steps']:,}",
+        f"{row['seconds']:,.1f}",
+    ]
     return [one_line(row["run"], 200), row["cell"], *sizes, *losses]
 
 
 def _differences(row: Row) -> list[str]:
     given = [(name, value) for name, value in row["differences"].items() if value not in (None, [])]
-    words = ["(unfinished)"] * (not row["finished"])
+    words = [] if row["finished"] else ["(unfinished)"]
     words += [f"{name}={one_line(setting(value), 60)}" for name, value in given]
     text = "".join(wrapped(" ".join(words), max(shutil.get_terminal_size().columns - 4, 20)))
     return [_INDENT + line for line in text.splitlines()]

@@ -81,9 +81,9 @@ def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None
     items, other = info.items, options["blend"]
     if not items and not json and count in (None, 1):
         return _print_as_drawn(chain(clean(prime), model.stream(prime, **options)))
-    keys = (
-        ["text"] + ["new"] * items + ["label"] * bool(info.labels or (other and other.info.labels))
-    )
+    keys = ["text", "new"] if items else ["text"]
+    if info.labels or (other and other.info.labels):
+        keys.append("label")
     multiline = model.multiline or (other and other.info.items and other.multiline)
     between = _RULE if not items else "\n" if multiline else ""
     for index, sample in enumerate(model.samples(prime, count, **options)):
@@ -128,4 +128,4 @@ def _typed_lines() -> Iterator[str]:
             while True:
                 yield terminal.typed(input("> " if at_keyboard else "")).removesuffix("\r")
     finally:
-        terminal.write("\n" * at_keyboard)  # or the shell's prompt would follow ours
+        terminal.write("\n" if at_keyboard else "")  # or the shell's prompt would follow ours

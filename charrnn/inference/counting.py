@@ -16,7 +16,7 @@ MOST_CHARS = 12_000_000  # of a longer text, passages from all over are counted
 _LONGEST_NGRAM, _PASSAGE = 12, 10_000
 
 Numbers = NDArray[np.int32]
-Chances = NDArray[np.float64]
+Probabilities = NDArray[np.float64]
 
 
 class _Level(NamedTuple):
@@ -50,19 +50,25 @@ def counting_loss(corpus: Corpus) -> float:
     return float(best)
 
 
-def _interpolated(counts: NDArray[np.intp], level: _Level, cut: int, shorter: Chances) -> Chances:
+def _interpolated(
+    counts: NDArray[np.intp], level: _Level, cut: int, shorter: Probabilities
+) -> Probabilities:
     """Take a discount off every count, and share it out as the shorter n-grams suggest."""
-    _, once, twice, thrice, four_times = np.bincount(counts.clip(max=5), minlength=6)[:5].clip(1)
-    ratios = np.array([2 * twice / once, 3 * thrice / twice, 4 * four_times / thrice])
-    steps = np.arange(1, 4)
-    discounts = np.append(0, (steps - once / (once + 2 * twice) * ratios).clip(0.1, steps))
-    taken = discounts[counts.clip(max=3)]
-    its_context, asked = level.contexts[level.firsts], level.contexts[cut:]
-    totals, spare = (np.bincount(its_context, weights)[asked] for weights in (counts, taken))
-    mixed = (counts[level.grams[cut:]] - taken[level.grams[cut:]] + spare * shorter) / totals.clip(
-        1
+    # How many n-grams were seen once, twice and so on says what to take off each count.
+    _, n1, n2, n3, n4 = np.bincount(counts.clip(max=5), minlength=6)[:5].clip(min=1)
+    y = n1 / (n1 + 2 * n2)
+    d1, d2, d3 = 1 - 2 * y * n2 / n1, 2 - 3 * y * n3 / n2, 3 - 4 * y * n4 / n3
+    discounts = np.array([0, *np.clip([d1, d2, d3], 0.1, [1, 2, 3])])[counts.clip(max=3)]
+
+    gram, context, context_of = (
+        level.grams[cut:],
+        level.contexts[cut:],
+        level.contexts[level.firsts],
     )
-    return np.where(totals > 0, mixed, shorter)
+    total = np.bincount(context_of, counts)[context]
+    spare = np.bincount(context_of, discounts)[context]
+    mixed = (counts[gram] - discounts[gram] + spare * shorter) / total.clip(min=1)
+    return np.where(total > 0, mixed, shorter)
 
 
 def _numbered(contexts: Numbers, ids: Ids) -> _Level:

@@ -192,7 +192,7 @@ class Sampler:
         flags = " and ".join(filter(None, [rules.constraint.flag, request["end"] and "--end"]))
         if request["new_only"]:
             problem = f"the model has nothing new{flags and f' that keeps to {flags}'}"
-            advice = "Try a higher --temperature" + ", or looser limits" * bool(flags)
+            advice = "Try a higher --temperature" + (", or looser limits" if flags else "")
         elif flags:
             problem = f"the model found no way to keep to {flags}"
             advice = "Loosen a limit, or try another --length or --temperature"
@@ -201,7 +201,7 @@ class Sampler:
         else:
             problem = f"the rest did not end within {rules.length} characters"
             advice = "Try a larger --length or another --temperature"
-        after = f" after {found:,} of {self._count:,} samples" * (self._count > 1)
+        after = f" after {found:,} of {self._count:,} samples" if self._count > 1 else ""
         return SamplingError(f"Gave up{after}: {problem}. {advice}.")
 
 

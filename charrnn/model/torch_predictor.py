@@ -5,6 +5,7 @@ from torch import Tensor
 
 from charrnn.model.torch_network import Memory, Network
 from charrnn.model.weights import Weights
+from charrnn.text.decoding import as_text
 from charrnn.text.labels import NO_LABEL
 from charrnn.text.prime import read_as_typed
 
@@ -18,11 +19,10 @@ class Predictor(Network):
         self.symbols, self.label_names = list(weights.vocabulary.symbols), list(weights.labels)
         if self.table:  # so that `state_dict` has it
             self.table.register_buffer("weight", self.table.weight)
-        self.eval()
 
     def encode(self, text: str) -> Tensor:
         """The ids that the model reads for this prime, as a batch of one."""
-        ids = self._vocabulary.context("".join(read_as_typed(text, self._vocabulary)))
+        ids = self._vocabulary.context("".join(read_as_typed(as_text(text), self._vocabulary)))
         return torch.tensor([ids], device=self.head.weight.device)
 
     def forward(

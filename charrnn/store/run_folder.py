@@ -151,6 +151,12 @@ class RunFolder:
 
         write_atomically(self.text, blocks(), mode=0o600)
 
+    def data_stamp(self) -> int | None:
+        """It stays the same as a run goes on, and changes when another takes its place."""
+        with suppress(OSError):
+            return self.text.stat().st_mtime_ns
+        return None
+
     def read_text(self, vocabulary: Vocabulary) -> Ids | None:
         """None if the file is gone, damaged or another model's."""
         with suppress(OSError):
@@ -181,9 +187,9 @@ def new_run_folder(name: str) -> RunFolder:
     return RunFolder(path)
 
 
-def runs_newest_first() -> list[RunFolder]:
+def runs_newest_first(under: Path = RUNS) -> list[RunFolder]:
     saved_at: dict[Path, int] = {}
-    for path in RUNS.glob("*/*.safetensors"):
+    for path in under.glob("*/*.safetensors"):
         if path.stem in ("best", "last"):
             saved_at[path.parent] = max(saved_at.get(path.parent, 0), path.stat().st_mtime_ns)
     return [RunFolder(path) for path in sorted(saved_at, key=saved_at.__getitem__, reverse=True)]

@@ -10,6 +10,7 @@ from charrnn.errors import InputError
 from charrnn.text.source import READ_ERRORS, Source, check_total
 
 _NAMES_ARE_UTF8, _ENCRYPTED = 0x800, 0x1
+_MALFORMED = LookupError, ValueError, TypeError, AttributeError, SyntaxError, ExpatError
 
 
 def members(source: Source) -> dict[str, Source]:
@@ -49,6 +50,6 @@ def package(source: Source, kind: str) -> Iterator[dict[str, Source]]:
         yield parts
     except InputError:
         raise
-    except (LookupError, ValueError, TypeError, SyntaxError, ExpatError, *READ_ERRORS) as error:
+    except (*_MALFORMED, *READ_ERRORS) as error:
         cause = str(error)[:100]
         raise InputError(f"{source.name} is damaged, or is not {kind} ({cause}).") from None

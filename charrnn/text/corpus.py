@@ -80,7 +80,7 @@ def load_corpus(
     vocabulary = Vocabulary(chars, items)
     everything, seen = tape.finish(vocabulary), recorder.take_hashes() if items else None
 
-    whole = [everything.ids[: size + items]]
+    whole = [everything.ids[: size + 1 if items else size]]
     if val_files:
         train = everything.select(slice(data_sequences))
         train = train if items else Sequences.of_text(everything.ids[:size], everything.labels)

@@ -22,6 +22,12 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def as_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError("The text must be a string.")
+    return clean(text)
+
+
 def known_encoding(name: str | None) -> str | None:
     if name is None:
         return None

@@ -28,7 +28,7 @@ def listing(name: str, skipped: Skipped) -> Listing:
     root = Path(name)
     found = dict(_walk(root, skipped)) if root.is_dir() else _unzipped(root, skipped)
     runs = {path.parent for path in found if path.name in (own_files.BEST, own_files.LAST)}
-    saved_pages = {f"{path.stem}_files" for path in found if path.suffix in (".html", ".htm")}
+    saved_pages = {f"{path.stem}_files" for path in found if path.suffix in kinds.PAGES}
     for path, source in list(found.items()):
         if path.parent in runs and path.name in own_files.IN_A_RUN:  # the user's may lie beside
             skipped.add("the files of runs", shorten(found.pop(path).path.parent))
@@ -103,7 +103,7 @@ def texts(
 ) -> list[Source]:
     """In a fixed order, and each with its format."""
     found = []
-    is_site = not among_code and any(file.ending in (".html", ".htm") for file in files)
+    is_site = not among_code and any(file.ending in kinds.PAGES for file in files)
     for file in sorted(files, key=lambda f: unicodedata.normalize("NFC", f.path.as_posix())):
         if file.is_regular:
             file = kinds.with_format(file, among_code)

@@ -10,6 +10,7 @@ from charrnn.text.source import Format, Source
 
 SECRET = "keys and secrets"
 TABLES, DOCUMENTS = ("csv", "json", "xlsx"), ("docx", "epub", "html", "rtf")
+PAGES = ".html", ".htm", ".xhtml"
 TWITTER_PREFIX = re.compile(r"\s*(?:window\.YTD|Grailbird\.data)\.[\w.]+ ?= ?")  # then comes JSON
 
 _ENDINGS: dict[Format, tuple[str, ...]] = {
@@ -19,7 +20,7 @@ _ENDINGS: dict[Format, tuple[str, ...]] = {
     "fasta": (".fasta", ".fa", ".fna", ".faa", ".ffn", ".fas"),
     "docx": (".docx",),
     "epub": (".epub",),
-    "html": (".html", ".htm", ".xhtml"),
+    "html": PAGES,
     "rtf": (".rtf",),
 }
 _FORMATS = {ending: format for format, endings in _ENDINGS.items() for ending in endings}
@@ -73,7 +74,7 @@ def is_about_the_rest(source: Source) -> bool:
 
 def is_source_code(files: Collection[Source]) -> bool:
     """Whether these are a program's files, among which HTML is source too."""
-    pages = [file for file in files if file.ending in _ENDINGS["html"]]
+    pages = [file for file in files if file.ending in PAGES]
     code = [file for file in files if file.ending in _CODE and file.is_regular]
     if all(file.ending == ".js" for file in code):  # an exported chat has a little of that too
         sizes = [sum(file.size for file in kind if file.is_regular) for kind in (code, pages)]

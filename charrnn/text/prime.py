@@ -8,6 +8,7 @@ from itertools import takewhile
 from operator import not_
 
 from charrnn.errors import InputError
+from charrnn.text.decoding import as_text
 from charrnn.text.vocabulary import Vocabulary
 
 # Each kind of mark, in the order in which its forms stand in for one another.
@@ -87,12 +88,18 @@ def read_as_typed(text: str, vocabulary: Vocabulary, what: str = "prime") -> lis
             "Write it in the script of the training text. `charrnn info` lists the characters."
         )
     swaps = dict.fromkeys(f"{char!r} as {form!r}" for char, form in changes if form)
-    done = [f"read {_some(list(swaps))}"] * bool(swaps)
-    done += [f"passed over {_listed(unknown)}"] * bool(unknown)
+    done = [f"read {_some(list(swaps))}"] if swaps else []
+    if unknown:
+        done.append(f"passed over {_listed(unknown)}")
     if done:
         note = f"The model does not know all of the {what}, so it {', and '.join(done)}."
         logging.getLogger("charrnn").info(note)
     return forms
+
+
+def known_form(prime: object, vocabulary: Vocabulary) -> str:
+    """What a model reads of a prime."""
+    return "".join(read_as_typed(as_text(prime)[-PRIME_CHARS:], vocabulary))
 
 
 def ends_a_word(prime: str, forms: list[str]) -> bool:
@@ -106,7 +113,7 @@ def _listed(chars: list[str]) -> str:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def _bare(char: str) -> str:

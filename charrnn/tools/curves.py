@@ -10,7 +10,7 @@ from charrnn.tools import page
 from charrnn.tools.chart import Line, chart, linear_axis
 
 _COLOURS, _DASHES = 6, ["", "dashed", "dotted"]
-_TALLEST = 1.0  # nats above the worst result. A run's first losses would flatten all the rest
+_TALLEST = 0.5  # nats above the worst result. A run's first losses would flatten all the rest
 
 
 def write_page(rows: list[dict[str, Any]], histories: list[list[Progress]], out: Path) -> Path:
@@ -27,7 +27,8 @@ def _section(runs: list[tuple[dict[str, Any], list[tuple[float, float]]]]) -> st
     lines = []
     for index, (row, points) in enumerate(runs):
         style = f"colour-{index % _COLOURS} {_DASHES[index // _COLOURS % len(_DASHES)]}"
-        name = f"{row['run']}: {row['val_loss']:.3f} ({row['cell']}, {row['hidden_size']} units)"
+        model = f"{row['cell']}, {row['hidden_size']} units"
+        name = f"{_without_place(row['run'])}: {row['val_loss']:.3f} ({model})"
         lines.append(Line(name, points, style))
     longest = max(seconds for line in lines for seconds, _ in line.points)
     x = linear_axis("seconds of training", 0, longest)
@@ -37,5 +38,10 @@ def _section(runs: list[tuple[dict[str, Any], list[tuple[float, float]]]]) -> st
     losses = [loss for line in lines for _, loss in line.points]
     highest = min(max(losses), max(runs[-1][0]["val_loss"], *baselines, 0) + _TALLEST)
     y = linear_axis("validation loss, in nats per character", min(losses), highest)
-    title = escape(Path(runs[0][0]["validates_on"]).name)  # a page is for sending on, so no path
+    title = escape(runs[0][0]["validates_on"])
     return f'<section class="card"><h2>Validated on {title}</h2>{chart(lines, x, y)}</section>'
+
+
+def _without_place(run: str) -> str:
+    """A page is for sending on, so it does not say where on this machine the run lies."""
+    return Path(run).name if Path(run).is_absolute() else run

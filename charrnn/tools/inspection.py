@@ -12,7 +12,7 @@ from charrnn.errors import InputError
 from charrnn.inference.drawing import probabilities
 from charrnn.inference.preview import preview
 from charrnn.model.weights import Floats, Weights
-from charrnn.text.decoding import clean, read_chunks, tidy_item
+from charrnn.text.decoding import as_text, read_chunks, tidy_item
 from charrnn.text.labels import commonest_first, label_id
 from charrnn.text.source import Source
 from charrnn.text.vocabulary import END, Vocabulary
@@ -40,7 +40,7 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
             weights, seed=0, chars=min(_SAMPLE_CHARS, limit), items=_SAMPLE_ITEMS, label=label
         )
         text = _between_items(vocabulary).join(samples)[:limit]
-    if len(text := clean(text)) > limit:
+    if len(text := as_text(text)) > limit:
         raise InputError(f"The limit is {limit:,} characters for a page. Give a part of the text.")
     pieces = _pieces(text, vocabulary)
     if sum(map(len, pieces)) < 2:
@@ -49,7 +49,8 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
     chars = [char for piece in pieces for char in piece]
     ids, by_place, predictions = readings.read(weights, chars, its_id, _prediction)
     traces = {name: trace.transpose(0, 2, 1) for name, trace in by_place.items()}
-    last_ids = [END] * vocabulary.items + [id for its in ids[-len(pieces[-1]) :] for id in its]
+    last_ids = [END] if vocabulary.items else []
+    last_ids += (id for its in ids[-len(pieces[-1]) :] for id in its)
 
     from charrnn.tools.gradient import gradient_charts  # imports torch, so the checks come first
 
@@ -59,7 +60,7 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
         "readAs": {
             place: vocabulary.decode(np.array(ids[place], int))
             for place, char in enumerate(chars)
-            if char and char not in vocabulary.ids
+            if char and ids[place] != [vocabulary.ids.get(char)]
         },
         "predictions": predictions,
         "mostSurprise": _top_of_the_scale([each["loss"] for each in predictions if each]),

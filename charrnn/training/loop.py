@@ -7,15 +7,16 @@ from charrnn.errors import DivergedError, Interrupted
 from charrnn.inference.scorer import Score
 from charrnn.model.weights import Weights
 from charrnn.training import schedule
+from charrnn.training.health import HealthCheck
 from charrnn.training.passes import Passes
 from charrnn.training.recipe import Recipe
 from charrnn.training.run.checkpointer import Checkpointer
 from charrnn.training.run.clock import Clock
 from charrnn.training.run.reporter import Reporter
 from charrnn.training.run.signals import StopSignals
+from charrnn.training.running_means import Means
 from charrnn.training.schedule import Position
 from charrnn.training.step import Trainer
-from charrnn.training.totals import Means
 from charrnn.training.validation import Validator
 
 _BAD_STEPS_TO_DIVERGE = 100
@@ -25,6 +26,7 @@ _BAD_STEPS_TO_DIVERGE = 100
 class Loop:
     trainer: Trainer
     validator: Validator
+    health: HealthCheck
     checkpointer: Checkpointer
     reporter: Reporter
     clock: Clock
@@ -56,7 +58,7 @@ class Loop:
 
             if position.finished or stop_signal or self.checkpointer.save_is_due():
                 self.trainer.average()  # which the check reads
-                if self.validator.weights_are_healthy():
+                if self.health.passes():
                     self.checkpointer.save_last(val_loss)
                 elif position.finished:
                     raise self._diverged()
@@ -90,7 +92,9 @@ class Loop:
         if self.trainer.table:
             self.trainer.table.average_only(self.validator.rows_for_estimate)
         score = self.validator.estimate()
-        self.reporter.report(means, lr, self.spent, score if math.isfinite(score.loss) else None)
+        self.reporter.report(
+            means, lr, self.spent, estimate=score if math.isfinite(score.loss) else None
+        )
 
     def _validate(self, lr: float) -> float | None:
         means, spent, weights = self._take_means(), self.spent, self.checkpointer.weights()
@@ -110,7 +114,7 @@ class Loop:
             raise self._diverged()
         position.stale_validations += 1
         is_best = position.best_loss is None or score.loss < position.best_loss
-        if is_best and self.validator.weights_are_healthy():
+        if is_best and self.health.passes():
             position.best_loss, position.stale_validations = score.loss, 0
             self.checkpointer.save_best(replace(weights, val_loss=score.loss))
         if position.stale_validations >= (self.patience or math.inf):
@@ -118,7 +122,7 @@ class Loop:
 
     def _take_means(self) -> Means:
         """Sum up the steps since the last report, and give up if they have long been hopeless."""
-        position, means = self.position, self.trainer.totals.take_means()
+        position, means = self.position, self.trainer.means.take()
         steps, position.reported_step = position.step - position.reported_step, position.step
         position.skipped_steps += steps - means.steps
         position.clipped_steps += round(means.steps * (means.clipped or 0))

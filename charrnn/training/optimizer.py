@@ -1,7 +1,9 @@
 """AdamW. On a CPU, a matrix takes its step in the basis that rotation.py finds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -106,17 +108,20 @@ class AdamW:
                 slot.weights.add_(slot.rotation.back(moved.weights))
 
     def _adapt_rotations(self, step: int) -> None:
-        rotated = [(slot.rotation, slot) for slot in self._slots.values() if slot.rotation]
-        # Small matrices are quicker to work through than to hand out.
-        each = self._workers.map if len(self._blocks) > 1 else lambda work, all: [*map(work, all)]
+        slots = {slot.rotation: slot for slot in self._slots.values() if slot.rotation}
         if rotation.observes_at(step):
-            each(lambda pair: pair[0].observe(pair[1].gradient), rotated)
+            self._for_each(lambda turning: turning.observe(slots[turning].gradient), list(slots))
         if rotation.turns_at(step):
-            bases = each(lambda pair: pair[0].eigenvectors(), rotated)
-            for (turning, slot), basis in zip(rotated, bases, strict=True):
+            bases = self._for_each(Rotation.eigenvectors, list(slots))
+            for (turning, slot), basis in zip(slots.items(), bases, strict=True):
                 self._world.broadcast(basis)  # eigenvectors differ from one machine to the next
                 slot.change_basis(turning.basis.T @ basis)
                 turning.basis = basis
+
+    def _for_each(self, work: Callable[[Rotation], Any], rotations: list[Rotation]) -> list[Any]:
+        if len(self._blocks) == 1:  # small matrices are quicker to work through than to hand out
+            return list(map(work, rotations))
+        return self._workers.map(work, rotations)
 
     def _cut_into_blocks(self) -> list[list[_Slot]]:
         parts = [slot.split(self._block_count) for slot in self._slots.values()]

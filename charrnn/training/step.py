@@ -19,11 +19,11 @@ from charrnn.training.ema import EMA
 from charrnn.training.hardware import Hardware
 from charrnn.training.hardware.cuda_graph import CudaGraphs
 from charrnn.training.hardware.loss_scale import LossScaler
-from charrnn.training.lanes import Lanes, Shard, without_padding
 from charrnn.training.ngram_table import TableLearner
 from charrnn.training.optimizer import AdamW
 from charrnn.training.recipe import Recipe
-from charrnn.training.totals import Totals
+from charrnn.training.running_means import RunningMeans
+from charrnn.training.sharding import Shard, Sharder, without_padding
 
 Result = tuple[Tensor, Tensor, Tensor, Tensor]
 
@@ -33,9 +33,9 @@ class Trainer:
         """Each shard of the batch gets a thread. Their gradients add up to the whole batch's."""
         if self.table and batch.opens_pass:
             self.table.begin_pass()
-        results = self._forward_backward_on(self.lanes.shard(batch, step))
+        results = self._forward_backward_on(self.sharder.shard(batch, step))
         gradients, input_gradients, losses, states = zip(*results, strict=True)
-        self.lanes.carry(states)
+        self.sharder.carry(states)
 
         gradient = self.optimizer.gradient  # the vector that the optimiser reads
         self.workers.sum(gradients, out=gradient)
@@ -49,7 +49,7 @@ class Trainer:
 
         self.scaler.update(finite)
         loss = self.world.sum(torch.stack(losses).sum())
-        self.totals.add(loss, batch.chars, norm, self.max_norm, finite)
+        self.means.add(loss, batch.chars, norm, self.max_norm, finite)
 
     def forward_backward(self, shard: Shard) -> Result:
         """The gradients by the weights and by the inputs, the summed loss, and the new state."""
@@ -75,8 +75,8 @@ class Trainer:
         self.parameters = list(self.network.parameters())
         for parameter in self.parameters:
             self.world.broadcast(parameter.detach())
-        self.lanes = Lanes(corpus, recipe, self.network, self.device, self.world)
-        self.batches = self.lanes.batches
+        self.sharder = Sharder(corpus, recipe, self.network, self.device, self.world)
+        self.batches = self.sharder.batches
         self.optimizer = AdamW(
             self.network, recipe.weight_decay, recipe.shards, hardware, recipe.label_gain
         )
@@ -88,7 +88,7 @@ class Trainer:
             tasks = max(1, recipe.shards // self.world.size)
             self.table = TableLearner(tables, weights.table, corpus, steps, tasks, hardware)
         self.scaler = LossScaler(self.device)
-        self.totals = Totals(self.device.place)
+        self.means = RunningMeans(self.device.place)
         replays = self.device.is_cuda and self.world.size == 1
         self.graphs = CudaGraphs() if replays else None
 
@@ -98,11 +98,11 @@ class Trainer:
         return self.workers.map(self.forward_backward, shards)
 
     def _update_table(self, input_gradients: Sequence[Tensor], finite: Tensor) -> None:
-        if self.table and self.lanes.hashes is not None:
-            gradient = self.lanes.join(input_gradients).nan_to_num_(0, 0, 0)
+        if self.table and self.sharder.hashes is not None:
+            gradient = self.sharder.join(input_gradients).nan_to_num_(0, 0, 0)
             gradient *= finite * self.batches.chars_per_step
             self.scaler.unscale(gradient)
-            self.table.update(self.lanes.hashes, gradient, self._table_rate)
+            self.table.update(self.sharder.hashes, gradient, self._table_rate)
 
     def average(self) -> Table | None:
         """Make `ema.network` ready for use. Gives its n-gram table, as a file would hold it."""
@@ -110,10 +110,10 @@ class Trainer:
 
     def snapshot(self, exact: bool = True) -> dict[str, NDArray[Any]]:
         """All that resuming needs beside the averaged weights, however the work is shared out."""
-        self.lanes.gather_state()
+        self.sharder.gather_state()
         tensors = self._tensors()
         if self.table:
-            tensors |= self.table.tensors(exact) | {"history": self.lanes.history}
+            tensors |= self.table.tensors(exact) | {"history": self.sharder.history}
         return {
             name: tensor.detach().to("cpu", copy=True).numpy() for name, tensor in tensors.items()
         }
@@ -122,19 +122,19 @@ class Trainer:
         saved = {name: torch.tensor(a, device=self.device.place) for name, a in arrays.items()}
         self.network.load_state_dict({n: saved[f"weights/{n}"] for n in self.network.state_dict()})
         self.optimizer.restore(saved)
-        self.lanes.restore(saved["state"])
+        self.sharder.restore(saved["state"])
         self.scaler.factor.copy_(saved["loss_scale"])
-        self.totals.sums[: len(saved["sums"])] = saved["sums"]  # format 1 did not count clipping
+        self.means.sums[: len(saved["sums"])] = saved["sums"]  # format 1 did not count clipping
         if self.table:
             self.table.restore(saved)
-            self.lanes.history.copy_(saved["history"])
+            self.sharder.history.copy_(saved["history"])
 
     def _tensors(self) -> dict[str, Tensor]:
         weights = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
         rest = {
-            "state": self.lanes.state,
+            "state": self.sharder.state,
             "loss_scale": self.scaler.factor,
-            "sums": self.totals.sums,
+            "sums": self.means.sums,
         }
         return weights | self.optimizer.tensors() | rest
 

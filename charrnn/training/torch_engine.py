@@ -16,7 +16,7 @@ from charrnn.model.weights import Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
 from charrnn.training.hardware.device import Device, choose_device, explaining_memory_errors
-from charrnn.training.lanes import without_padding
+from charrnn.training.sharding import without_padding
 
 
 class TorchEngine:

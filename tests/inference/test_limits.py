@@ -167,9 +167,7 @@ def test_the_longest_copy_is_the_longest(text, samples):
 
 def test_a_run_ends_by_saying_what_it_copies(capsys):
     charrnn.train(PROSE, steps=60, **TINY | {"quiet": False})
-    found = regex.search(
-        r"samples copy is (\d+) characters.*\n  \| (.*)\n", capsys.readouterr().err
-    )
+    found = regex.search(r"samples: (\d+) characters.*\n  .(.*).\n", capsys.readouterr().err)
     assert len(found[2]) == int(found[1]) > 3 and found[2].replace("↵", "\n") in PROSE.read_text()
 
 

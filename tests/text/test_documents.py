@@ -122,3 +122,19 @@ def test_each_visible_sheet_with_the_column_is_read():
     found, notes = labelled("a.xlsx", field="name")
     assert [item for item, _ in found] == ["in a", "in b"] and "a.xlsx/notes" in notes
     assert items("a.xlsx", field=1)[:2] == ["name", "in a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.rtf", r"{\rtf1 a \deleted no\deleted0 b {\v no}\v no\plain c\par d}", "a b c\nd\n"),
+        ("a.rtf", r"{\rtf1{\fonttbl{\f0 A;}{\f1\fcharset204 B;}}\f0 caf\'e9 \f1\'e4}", "café д\n"),
+        ("a.rtf", r"{\rtf1\ansicpg1251{\fonttbl{\f0\fcharset1 A;}}\f0\'e4\'e0}", "да\n"),
+        ("a.html", "<p hidden>no<div>one</div><h1>two</h1>", "one\ntwo\n"),
+        ("a.html", '<p epub:type="frontmatter titlepage">no</p><p>one', "one\n"),
+        ("a.html", '<!-- <meta charset="cp1251"> --><p>café', "café\n"),
+    ],
+)
+def test_what_is_hidden_ends_where_it_should_and_letters_stay_right(name, content, expected):
+    make({name: content})
+    assert text(name) == expected

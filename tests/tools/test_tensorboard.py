@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
@@ -10,7 +11,7 @@ import pytest
 
 import charrnn
 from charrnn.training.run.tensorboard import BOTH_LOSSES
-from tests.helpers import TINY, metrics, wait_for
+from tests.helpers import PROSE, TINY, metrics, wait_for
 from tests.training.test_distributed import free_port
 
 MAIN = "r/tensorboard"
@@ -71,19 +72,26 @@ def recorded(run):
     return curves, [line["step"] for line in lines if "sample" in line], [run.settings.lr]
 
 
-def test_a_running_server_shows_just_what_the_run_has_recorded(fetch):
-    def check(run):
-        with suppress(AssertionError):
-            wait_for(lambda: shown(fetch) == recorded(run), seconds=30)
-        assert shown(fetch) == recorded(run)
+def check(fetch, run):
+    with suppress(AssertionError):
+        wait_for(lambda: shown(fetch) == recorded(run), seconds=30)
+    assert shown(fetch) == recorded(run)
 
+
+def test_a_server_that_comes_later_shows_a_resumed_run(fetch):
+    charrnn.train(PROSE, steps=20, out="elsewhere", **TINY)
+    run = charrnn.train(out="elsewhere", resume=True, steps=30, quiet=True)
+    check(fetch, replace(run, path=run.path.rename("runs/r")))
+
+
+def test_a_running_server_shows_just_what_the_run_has_recorded(fetch):
     text = "# <b>*a*</b> and then some more words " * 50
     options = {"text": text, "out": "runs/r", **TINY}
-    check(charrnn.train(steps=60, lr=0.02, **options))
+    check(fetch, charrnn.train(steps=60, lr=0.02, **options))
     sample = fetch("text/text", run=MAIN, tag="sample")[-1]["text"]
     assert "# &lt;b&gt;*a*&lt;/b&gt;" in sample and sample.count("\n") > 2
 
-    check(charrnn.train(out="runs/r", resume=True, steps=80, quiet=True))
-    check(charrnn.train(steps=100, lr=0.01, eval_every=70, overwrite=True, **options))
+    check(fetch, charrnn.train(out="runs/r", resume=True, steps=80, quiet=True))
+    check(fetch, charrnn.train(steps=100, lr=0.01, eval_every=70, overwrite=True, **options))
     charrnn.train(steps=3, overwrite=True, **options)
-    check(charrnn.train(steps=40, lr=0.03, val_fraction=0, overwrite=True, **options))
+    check(fetch, charrnn.train(steps=40, lr=0.03, val_fraction=0, overwrite=True, **options))

@@ -58,7 +58,7 @@ def test_the_step_never_waits_for_the_gpu(data):
         take_steps(trainer, 5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert trainer.totals.take_means()[2] > 5
+    assert trainer.means.take().steps > 5
 
 
 @cuda_only

@@ -48,8 +48,8 @@ def test_what_counts_as_repeated_is_what_training_reads_twice(items):
     trainer = trainer_of(data=LIST, lines=items, ngrams=7, batch_size=1, seq_len=999)
     read = []
     for batch in islice(trainer.batches.starting_at(0), trainer.batches.steps_per_epoch):
-        trainer.lanes.shard(batch, 0)
-        read.append(trainer.lanes.hashes[batch.targets >= 0])
+        trainer.sharder.shard(batch, 0)
+        read.append(trainer.sharder.hashes[batch.targets >= 0])
     repeated = RepeatedNgrams(corpus_of(LIST, lines=items), ngrams.orders(7), HARDWARE)
     for of_one_order, least in zip(torch.cat(read).T, [12, 4, 2, 2, 2], strict=True):
         hashes, counts = of_one_order.unique(return_counts=True)

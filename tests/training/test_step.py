@@ -37,15 +37,15 @@ def test_the_shards_add_up_to_the_gradient_of_the_whole_batch(data, shards):
     trainer.step(batch, 0, 0.01)
     expected = torch.cat([parameter.grad.flatten() for parameter in network.parameters()])
     torch.testing.assert_close(trainer.optimizer.gradient, expected)
-    torch.testing.assert_close(trainer.lanes.state, state.state)
-    assert trainer.totals.take_means().loss == pytest.approx(loss.item() / batch.chars)
+    torch.testing.assert_close(trainer.sharder.state, state.state)
+    assert trainer.means.take().loss == pytest.approx(loss.item() / batch.chars)
 
 
 def test_clipping_bounds_the_norm():
     trainer = trainer_of(CPU, clip=0.01)
     take_steps(trainer, 1)
     assert trainer.optimizer.gradient.norm() == pytest.approx(0.01, rel=1e-3)
-    assert trainer.totals.take_means().grad_norm > 0.05  # it is reported before clipping
+    assert trainer.means.take().grad_norm > 0.05  # it is reported before clipping
 
 
 def test_a_step_with_a_non_finite_gradient_is_skipped():
@@ -57,7 +57,7 @@ def test_a_step_with_a_non_finite_gradient_is_skipped():
     hook.remove()
     assert all(np.array_equal(a, before[n]) for n, a in trainer.network.arrays().items())
     take_steps(trainer, 2, first=6)
-    loss, _, good_steps = trainer.totals.take_means()
+    good_steps, loss, _, _ = trainer.means.take()
     assert good_steps == 7 and math.isfinite(loss)
 
 
@@ -65,7 +65,7 @@ def test_fp16_scales_the_loss_and_backs_off_on_overflow():
     trainer = trainer_of(Device(torch.device("cpu"), "fp16"), cell="gru")
     trainer.restore(trainer.snapshot() | {"loss_scale": np.float32(2**30)})
     take_steps(trainer, 30)
-    loss, norm, good_steps = trainer.totals.take_means()
+    good_steps, loss, norm, _ = trainer.means.take()
     assert 20 < good_steps < 30 and loss < 3.2 and 0.1 < norm < 10
 
 

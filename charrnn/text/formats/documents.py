@@ -1,21 +1,23 @@
 """What all documents share: their paragraphs become lines of running text, or items."""
 
 from collections.abc import Iterable, Iterator
-from importlib import import_module
 from itertools import chain, islice
 from statistics import median
 
 from charrnn.text.decoding import clean, in_chunks
+from charrnn.text.formats.docx import read_docx
+from charrnn.text.formats.epub import read_epub
+from charrnn.text.formats.html import read_html
+from charrnn.text.formats.rtf import read_rtf
 from charrnn.text.source import Source
 
+_READERS = {"docx": read_docx, "epub": read_epub, "html": read_html, "rtf": read_rtf}
 _TRIAL_PARAGRAPHS, _LONGEST_VERSE = 1000, 80
 
 
 def document_text(source: Source, encoding: str | None, spaced: bool = False) -> Iterator[str]:
     """A paragraph to a line. If `spaced`, blank lines set apart what a writer would call one."""
-    # A reader's library is imported only when a file needs it.
-    read = getattr(import_module(f"charrnn.text.formats.{source.format}"), f"read_{source.format}")
-    paragraphs = map(_tidy, read(source, encoding))
+    paragraphs = map(_tidy, _READERS[source.format](source, encoding))
     return map(clean, in_chunks(_spaced(paragraphs) if spaced else paragraphs))
 
 

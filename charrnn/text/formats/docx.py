@@ -8,8 +8,8 @@ from charrnn.text.archive import package
 from charrnn.text.source import Source
 
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Tab stops, deleted or moved text, a text box's second copy, and the readings set over characters.
-_PASSED_OVER = {"pPr", "del", "moveFrom", "Fallback", "rt"}
+# Tab stops, earlier formatting, deleted or moved text, a text box's second copy, and ruby.
+_PASSED_OVER = {"pPr", "rPrChange", "del", "moveFrom", "Fallback", "rt"}
 
 
 def read_docx(source: Source, encoding: str | None) -> Iterator[str]:
@@ -47,7 +47,7 @@ class _Body:
         elif tag == "r":
             self._run_is_hidden = False
         elif tag == "vanish":
-            self._run_is_hidden = attributes.get("w:val") not in ("0", "false")
+            self._run_is_hidden = attributes.get("w:val") not in ("0", "false", "off")
         elif tag == "t":
             self._in_text = not self._run_is_hidden
         elif tag in _MARKS:

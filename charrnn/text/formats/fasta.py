@@ -18,7 +18,7 @@ def read_fasta(source: Source, encoding: str | None) -> Iterator[str]:
             if index:
                 line, opens = line + 1, ""
             if not opens and (opens := piece.lstrip()[:1]) == ">":
-                parts.append("\n" * bool(records))
+                parts.append("\n" if records else "")
                 records += 1
             if opens not in ">;":
                 if not records:

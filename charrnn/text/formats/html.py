@@ -30,7 +30,7 @@ _CHARSET = re.compile(rb"<(?:meta|\?xml)[^>]{0,200}(?:charset|encoding)=[\"']?([
 
 
 def read_html(source: Source, encoding: str | None) -> Iterator[str]:
-    declared = _CHARSET.search(source.head(8192))
+    declared = _CHARSET.search(re.sub(rb"(?s)<!--.*?-->", b"", source.head(8192)))
     label = declared[1].decode().lower() if declared else "utf-8"
     if not webencodings.lookup(label) or label.startswith(("utf-16", "unicode")):
         label = "utf-8"  # as in a browser: real UTF-16 has a byte order mark, which wins
@@ -60,7 +60,8 @@ class _Paragraphs(HTMLParser):
         return self.parse_bogus_comment(i)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if self._unseen == [tag] and tag in _ENDED_BY_THE_NEXT:
+        is_next = self._unseen == [tag] and tag in _ENDED_BY_THE_NEXT
+        if is_next or (self._unseen == ["p"] and tag in _BLOCKS):
             self._unseen = []
         if tag not in _EMPTY and (self._unseen or tag in _UNSEEN or _is_hidden(dict(attrs))):
             self._unseen.append(tag)
@@ -101,6 +102,10 @@ class _Paragraphs(HTMLParser):
 
 def _is_hidden(attributes: dict[str, str | None]) -> bool:
     """Or is what a book has besides its text, such as notes."""
-    role = attributes.get("epub:type") or (attributes.get("role") or "").removeprefix("doc-")
+    roles = (
+        (attributes.get("epub:type") or attributes.get("role") or "").replace("doc-", "").split()
+    )
     style = (attributes.get("style") or "").replace(" ", "")
-    return "hidden" in attributes or "display:none" in style or role in _NOT_THE_TEXT
+    return (
+        "hidden" in attributes or "display:none" in style or bool(_NOT_THE_TEXT.intersection(roles))
+    )

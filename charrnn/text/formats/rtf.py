@@ -22,9 +22,15 @@ _IN_PLACE_OF = {
     "row": "{}",
     "fldinst": "\\*",
     "deleted": "\\*",
+    "v": "\\*",  # hidden text
 }
+# Where either ends before its group does.
+_SWITCHED_OFF = re.compile(r"(?<!\\)\\(deleted|v)(?![a-z\d])[^{}]*?(?=\\\1[0]|\\plain)")
+# To a font with no character set, the library would give the next font's, and not the document's.
+_FONT_WITH_NO_CHARSET = re.compile(r"(\\f\d+)(?=(?:(?!\\fcharset)[^;]){0,200};)|\\fcharset1(?!\d)")
+_CODE_PAGE = re.compile(r"\\ansicpg([1-9]\d+)")
 _DEFAULT_FONT = re.compile(r"\\deff(\d+)")  # whose code page holds until a font is chosen
-_REWRITTEN = re.compile(r"\\(\\|(?:line|page|cell|nestcell|row|fldinst|deleted)(?![a-z\d]) ?)")
+_REWRITTEN = re.compile(r"\\(\\|(?:line|page|cell|nestcell|row|fldinst|deleted|v)(?![a-z\d]) ?)")
 
 
 def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
@@ -32,7 +38,8 @@ def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
         raise InputError(f"{source.name} is not Rich Text. Give it the ending that it should have.")
     rtf = "".join(_rewritten(read_chunks(source, encoding)))
     try:
-        text = rtf_to_text(rtf)
+        code_page = _CODE_PAGE.search(rtf, endpos=1000)
+        text = rtf_to_text(rtf, f"cp{code_page[1] if code_page else 1252}")
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(f"{source.name} is damaged ({error}). Save it again, as text.") from None
     del rtf
@@ -46,6 +53,9 @@ def _rewritten(chunks: Iterable[str]) -> Iterator[str]:
     held = ""
     for chunk in chain(chunks, ["}"]):
         held += chunk
-        cut = 1 + max(held.rfind("}"), held.rfind("\n"))  # never within a control word
+        cut = 1 + held.rfind("}")  # never within a control word
         whole, held = _DEFAULT_FONT.sub(r"\g<0>\\f\1", held[:cut]), held[cut:]
+        if "\\fonttbl" in whole:
+            whole = _FONT_WITH_NO_CHARSET.sub(r"\1\\fcharset999", whole)
+        whole = _SWITCHED_OFF.sub("", whole)
         yield _REWRITTEN.sub(lambda match: _IN_PLACE_OF[match[1].rstrip()], whole)

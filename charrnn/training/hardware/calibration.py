@@ -36,7 +36,8 @@ def measure_speed(corpus: Corpus, hardware: Hardware, recipe: Recipe, seconds: f
     for batch in islice(trainer.batches.starting_at(0), 200):
         if batch.inputs.shape not in shapes:  # the first step of a shape compiles its kernels
             shapes.add(batch.inputs.shape)
-            spent += timed(batch) * bool(speeds)
+            warming_up = timed(batch)
+            spent += warming_up if speeds else 0
         spent += (took := timed(batch))
         speeds.append(batch.chars / took)
         if spent >= seconds:

@@ -49,10 +49,15 @@ class Console:
         self, corpus: Corpus, recipe: Recipe, device: Device, processes: int, init_from: str
     ) -> None:
         model = recipe.architecture
-        items = f"{len(corpus.train) + len(corpus.val):,} items, " * corpus.vocabulary.items
+        items = (
+            f"{len(corpus.train) + len(corpus.val):,} items, " if corpus.vocabulary.items else ""
+        )
         table = ""
         if model.ngrams:
-            table = f"         and {model.ngram_rows:,} rows for n-grams of 2 to {model.ngrams}\n"
+            table = (
+                f"         and {model.ngram_rows:,} rows for n-grams of 2 to {model.ngrams}: "
+                f"{model.parameters:,} in all\n"
+            )
         machine = [str(device.place), device.precision]
         if device.is_cpu:
             threads = min(device.threads, math.ceil(recipe.shards / processes))
@@ -84,7 +89,8 @@ class Console:
     @contextmanager
     def progress_bar(self, folder: Path, step: int, budget: Budget, spent: float) -> Iterator[None]:
         size = f"{budget.seconds:g} s" if budget.seconds else f"{budget.steps:,} steps"
-        self.say(f"Run      {folder}, {size}" + f", resumed at step {step:,}" * (step > 0))
+        resumed = f", resumed at step {step:,}" if step else ""
+        self.say(f"Run      {folder}, {size}{resumed}")
         watched = sys.stderr.isatty() or "ipykernel" in sys.modules
         if watched and not self.quiet:
             self._bar = tqdm(
@@ -144,7 +150,9 @@ class Console:
             say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")
         if position.clipped_steps:
             share = position.clipped_steps / position.step
-            say(f"Clipped the gradient in {position.clipped_steps:,} steps ({share:.0%}).")
+            say(
+                f"Clipped the gradient in {_counted(position.clipped_steps, 'step')} ({share:.1%})."
+            )
         if (loss := best.val_loss) is not None:
             say(f"Best validation loss: {loss:.4f} nats per character, at step {best.step:,}.")
         self._say_what_it_copies(best, corpus)
@@ -153,16 +161,16 @@ class Console:
     def _say_what_it_copies(self, best: Weights, corpus: Corpus) -> None:
         if not (samples := trial_samples(best, corpus.seen)):
             return
-        if corpus.vocabulary.items:
-            share = sum(not sample.new for sample in samples) / len(samples)
+        if copies := sum(sample.new is False for sample in samples):
+            share = copies / len(samples)
             self.say(
                 f"About {share:.0%} of samples are copies from the data; --new-only skips those."
             )
         copy = longest_copy([each.text for each in samples], corpus.train.ids, corpus.vocabulary)
         self.say(
-            f"The longest stretch that {len(samples)} samples copy is "
-            f"{_counted(len(copy), 'character')}; --max-copy sets a limit.\n"
-            f"{_GUTTER}{one_line(copy, _GLIMPSE_CHARS)}"
+            f"Longest copy from the text in {len(samples)} samples: "
+            f"{_counted(len(copy), 'character')}; --max-copy limits it.\n"
+            f'  "{one_line(copy, _GLIMPSE_CHARS)}"'
         )
 
 
@@ -185,4 +193,4 @@ def _glimpse(corpus: Corpus) -> str:
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+    return f"{count} {noun}" if count == 1 else f"{count:,} {noun}s"

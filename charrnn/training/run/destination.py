@@ -69,7 +69,7 @@ def _check_free(folder: RunFolder, settings: Settings) -> None:
             raise InputError(f"This run would both read and overwrite {name}. Give another --out.")
     _refuse(_strangers(folder))
     if folder.holds_a_model() and not settings.overwrite:
-        resume = "--resume to go on with it, " * folder.last.exists()
+        resume = "--resume to go on with it, " if folder.last.exists() else ""
         raise InputError(
             f"{folder.path} already holds a run.\n"
             f"Give {resume}--overwrite to replace it, or another --out."

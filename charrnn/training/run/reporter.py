@@ -9,8 +9,8 @@ from charrnn.model.weights import Weights
 from charrnn.progress import Progress
 from charrnn.training.run.console import Console
 from charrnn.training.run.metrics import MetricsLog
+from charrnn.training.running_means import Means
 from charrnn.training.schedule import Position
-from charrnn.training.totals import Means
 
 Callback = Callable[[Progress], object]
 
@@ -43,12 +43,14 @@ class Reporter:
         spent: float,
         score: Score | None = None,
         weights: Weights | None = None,
+        estimate: Score | None = None,
     ) -> None:
-        """It has a sample of what the `weights` write. With none, a score is an estimate."""
+        """With `weights`, the report has a sample of what they write."""
         if not self._is_leader:
             return
         position, (chars, seconds) = self._position, self._since
         self.restart_speed()
+        score = score or estimate
         progress = Progress(
             step=position.step,
             fraction=spent,
@@ -63,7 +65,7 @@ class Reporter:
             val_accuracy=score.accuracy if score else None,
             sample="\n".join(preview(weights, self._seed)) if weights else None,
             clipped=means.clipped,
-            val_is_estimate=True if score and not weights else None,
+            val_is_estimate=True if estimate else None,
         )
         self._metrics.add(progress)
         self._console.show(progress)

@@ -10,7 +10,7 @@ from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus, load_corpus
 from charrnn.text.source import STDIN, Source
 from charrnn.training.run.checkpoint import Checkpoint
-from charrnn.training.schedule import Budget, Position
+from charrnn.training.schedule import FEWEST_VAL_POINTS, Budget, Position
 
 _MAY_CHANGE = {
     *BUDGETS,
@@ -74,6 +74,7 @@ def position(checkpoint: Checkpoint, settings: Settings, steps_per_epoch: int) -
     saved = checkpoint.position if now == before else replace(checkpoint.position, last_pass=None)
     spent = now.spent(saved)
     if spent < before.spent(saved):
+        saved = replace(saved, val_points=int(spent * FEWEST_VAL_POINTS))  # of the longer curve
         return replace(saved, warm_up_from=saved.step, stale_validations=0, finished=False)
     if saved.last_pass and saved.step >= saved.last_pass.end:
         return saved

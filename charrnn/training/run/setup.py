@@ -19,6 +19,7 @@ from charrnn.training.hardware.calibration import measure_speed
 from charrnn.training.hardware.device import Device, choose_device
 from charrnn.training.hardware.distributed import World, join_world
 from charrnn.training.hardware.threads import start_workers
+from charrnn.training.health import HealthCheck
 from charrnn.training.loop import Loop
 from charrnn.training.passes import Passes
 from charrnn.training.run import destination, resuming
@@ -117,7 +118,8 @@ def train(
         clock = Clock(position, started, corpus, device.is_cpu, world)
         loop = Loop(
             trainer=trainer,
-            validator=Validator(corpus, trainer.network, trainer.ema.network, position, hardware),
+            validator=Validator(corpus, trainer.ema.network, position, hardware),
+            health=HealthCheck(corpus, trainer.network, trainer.ema.network, position, hardware),
             checkpointer=checkpointer,
             reporter=Reporter(position, recipe.seed, metrics, console, callback, world.is_leader),
             clock=clock,

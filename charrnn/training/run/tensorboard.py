@@ -60,8 +60,10 @@ class EventFiles:
             self._main.touch(folder.samples.stat().st_mode & 0o777 | 0o600)
 
         header = Event(wall_time=time.time(), file_version="brain.Event:2")
-        forget_the_past = Event(step=0, session_log=SessionLog(status=SessionLog.START))
-        _append(self._main, [header, *[_blank_points()] * bool(earlier), forget_the_past])
+        start = Event(step=0, session_log=SessionLog(status=SessionLog.START))
+        _append(self._main, [header, start])
+        if earlier:  # at any start but the first that it sees, the Python loader forgets all before
+            _append(self._main, [*_erasers(), start])
         values = {k: _hparam(v) for k, v in settings.shareable().items() if v is not None}
         _append(
             self._validation, [header, Event(summary=hparams_pb(values, _hparam(str(folder.path))))]
@@ -73,15 +75,15 @@ class EventFiles:
             _append(self._validation, [_event(p, {BOTH_LOSSES: "val_loss"}) for p in validated])
 
 
-def _blank_points() -> Event:
-    """The default loader ignores a restart. But a point at step 0 makes it drop the later ones of
-    that tag, and it shows none that has no value."""
-    summary = text_pb(_SAMPLE, "")
-    summary.value[0].ClearField("tensor")
-    summary.value[0].simple_value = 0
+def _erasers() -> list[Event]:
+    """The default loader ignores a restart. But a point at step 0 makes it drop the other points of
+    that tag, and one with a value of the wrong kind it does not show. A sound point comes first,
+    since the first says what kind a tag is."""
+    sound, wrong = text_pb(_SAMPLE, ""), Summary(value=[{"tag": _SAMPLE, "simple_value": 0}])
     for tag in _TAGS:
-        summary.value.add(tag=tag, metadata={"plugin_data": {"plugin_name": "scalars"}}, tensor={})
-    return Event(step=0, summary=summary)
+        sound.value.add(tag=tag, simple_value=0)
+        wrong.value.add(tag=tag, tensor={})
+    return [Event(step=0, summary=sound), Event(step=0, summary=wrong)]
 
 
 def _event(progress: Progress, tags: dict[str, str], sample: str | None = None) -> Event:

@@ -132,7 +132,7 @@ class Automaton(Constraint[State]):
                     waiting.append((then, lookaheads))
                 if rest.repeats < node.most:
                     counts = rest.repeats < node.least or node.most < math.inf
-                    again = self._rest(node, then, rest.repeats + counts)
+                    again = self._rest(node, then, rest.repeats + 1 if counts else rest.repeats)
                     waiting.append((self._rest(node.body, again), lookaheads))
             elif isinstance(node, Choice):
                 if node.may_be_empty:

@@ -173,7 +173,8 @@ class _Parser:
             least, most = _REPEATS[text[0]]
         if least > most:
             raise _Unsupported
-        self.guesses += text[1:].endswith("+")  # a possessive one
+        if text[1:].endswith("+"):  # a possessive one
+            self.guesses += 1
         return Repeat(body, least, most, least * body.shortest if least else 0)
 
     def _group(self, opening: str, tokens: _Tokens, flags: str) -> Node:
@@ -189,7 +190,8 @@ class _Parser:
         if opening in ("(?<=", "(?<!") and isinstance(body, Chars):
             self.looks_behind = True
             return Behind(body.members, wanted)
-        self.guesses += opening in ("(?<=", "(?<!", "(?>")
+        if opening in ("(?<=", "(?<!", "(?>"):
+            self.guesses += 1
         return Choice([None]) if opening in ("(?<=", "(?<!") else body
 
     def _anchor(self, token: str, flags: str) -> Node:

@@ -32,7 +32,7 @@ class Shard(NamedTuple):
     candidates: Candidates | None  # the part of a large alphabet that is scored
 
 
-class Lanes:
+class Sharder:
     def __init__(
         self, corpus: Corpus, recipe: Recipe, network: Network, device: Device, world: World
     ) -> None:

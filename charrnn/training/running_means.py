@@ -13,16 +13,16 @@ class Means(NamedTuple):
     clipped: float | None = None
 
 
-class Totals:
+class RunningMeans:
     def __init__(self, device: torch.device) -> None:
-        self.sums = torch.zeros(5, device=device)  # as `take_means` names them
+        self.sums = torch.zeros(5, device=device)  # as `take` names them
 
     def add(self, loss: Tensor, chars: int, norm: Tensor, max_norm: float, finite: Tensor) -> None:
         one = torch.ones_like(loss)
         step = torch.stack([loss, chars * one, norm, one, (norm > max_norm) * one])
         self.sums += step.where(finite, 0)
 
-    def take_means(self) -> Means:
+    def take(self) -> Means:
         loss, chars, norm, steps, clipped = self.sums.tolist()
         self.sums.zero_()
         return (
