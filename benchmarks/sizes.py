@@ -45,10 +45,14 @@ def sizes(bench: Bench) -> None:
 
     def train(*data, steps: int = 1, **settings):
         out = bench.folder()
-        return charrnn.train(*data, steps=steps, out=out, device="cpu", quiet=True, **settings)
+        usual = {"out": out, "device": "cpu", "quiet": True}
+        return charrnn.train(*data, steps=steps, **usual, **settings)
+
+    def run_on(size: int) -> Path:
+        return train(text=text(size), init_from="none").path
 
     def units(count: int) -> Path:
-        return train(text=text(5000), hidden_size=count).path
+        return train(text=text(5000), init_from="none", hidden_size=count).path
 
     def lines(count: int) -> Path:
         return file("\n".join(items(count)))
@@ -63,7 +67,7 @@ def sizes(bench: Bench) -> None:
     namer = charrnn.load(train(items=names, steps=600))
     onnx, fresh = bench.scratch / "model.onnx", {"new_only": True, "pattern": "m.{3,7}"}
     # What is timed, what its size counts, the three sizes, how to make an input, and the call.
-    chars, rows, widths = (100, 10**6, 10**7), (10, 10**4, 10**5), (16, 256, 832)
+    chars, rows, widths = (1000, 10**6, 10**7), (10, 10**4, 10**5), (16, 256, 832)
     written, few = (10, 2000, 20_000), (1, 100, 1000)
     cases = [
         ("`train(text=)`, one step", "characters", chars, text, lambda x: train(text=x)),
@@ -113,6 +117,25 @@ def sizes(bench: Bench) -> None:
         ),
         ("`evaluate`", "characters", (100, 10**5, 10**6), text, writer.evaluate),
         ("`evaluate_each`", "items", rows, items, lambda x: drain(namer.evaluate_each(items=x))),
+        ("`probabilities`", "characters", written, text, writer.probabilities),
+        ("`states`", "characters", (10, 400, 4000), text, writer.states),
+        ("`to_torch`", "units", widths, units, lambda x: charrnn.load(x).to_torch()),
+        ("`charrnn compare`", "characters", chars, run_on, command("compare")),
+        ("`charrnn eval RUN`", "characters", chars, run_on, command("eval")),
+        (
+            "`charrnn sample --real-words --max-copy 30`",
+            "characters",
+            chars,
+            run_on,
+            command("sample", "--real-words", "--max-copy", 30),
+        ),
+        (
+            "`charrnn sample --prime-file`",
+            "characters",
+            chars,
+            lambda x: file(prose * (x // len(prose)) + prose[: x % len(prose)]),
+            command("sample", writer.path, "--prime-file"),
+        ),
         ("`inspect`", "characters", (10, 400, 4000), text, lambda x: writer.inspect(page, x)),
         ("`charrnn info`", "units", widths, units, command("info")),
         (

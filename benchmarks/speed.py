@@ -7,6 +7,7 @@ from collections import deque
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from shutil import which
 from statistics import median
 
 import numpy as np
@@ -256,19 +257,31 @@ def features(bench: Bench) -> None:
         row(measure, f"{took:.2f} s", "", f"{limit} s" if limit else "", limit and took <= limit)
     size = page.stat().st_size / 1e6
     row("that `inspect` page", f"{size:.1f} MB", "", "10 MB", size <= 10)
-    speed = _page_speed(charrnn.load(prose).export(page))
-    row("the exported page, 2×256, Chromium", f"{speed:,.0f} chars/s", "", "1,000", speed >= 1000)
+    for browser in "chromium", "firefox":
+        speed = _page_speed(charrnn.load(prose).export(page), browser)
+        row(
+            f"the exported page, 2×256, {browser}",
+            f"{speed:,.0f} chars/s",
+            "",
+            "5,000",
+            speed >= 5000,
+        )
 
 
-def _page_speed(file: Path) -> float:
-    from shutil import which
-
+def _page_speed(file: Path, browser: str) -> float:
     from playwright.sync_api import sync_playwright
 
+    program = which(browser) or which(f"{browser}-esr")
+    channel = "moz-firefox" if browser == "firefox" else None
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=which("chromium")).new_page()
+        page = (
+            getattr(playwright, browser).launch(executable_path=program, channel=channel).new_page()
+        )
         page.goto(file.as_uri())
         page.get_by_text("Done.", exact=True).wait_for()
-        page.fill("#length", "8000")
+        page.evaluate("$('length').value = 20000")
         done = page.locator("#stop:disabled")
-        return 8000 / seconds(lambda: (page.click("#write"), done.wait_for()))
+        (took,) = in_turns(
+            partial(seconds, lambda: (page.click("#write"), done.wait_for())), rounds=3
+        )
+        return 20_000 / took

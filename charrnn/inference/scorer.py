@@ -20,7 +20,7 @@ from charrnn.text.vocabulary import UNKNOWN
 _WARM_UP = 200
 _SHORTEST_LANE, _EXCERPT = 2000, 96
 _ROWS = 128
-_MOST_LOGITS, _FEWEST_PLACES = 2**21, 256  # at a time. Each time, all of the head is read
+_MOST_LOGITS, _FEWEST_PLACES = 2**21, 128  # at a time. Each time, all of the head is read
 _MOST_WORKERS = 4  # with more, they would queue for the interpreter
 _MOST_UNITS_FOR_WORKERS = 384  # past this the products are nearly all, and BLAS has every core
 _BLAS_LIMIT = threading.Lock()  # the limit is the whole process's, so one caller sets it at a time

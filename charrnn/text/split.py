@@ -18,7 +18,7 @@ from charrnn.text.vocabulary import Ids, Vocabulary
 
 VAL_FRACTION = 0.1
 VAL_CAP = 200_000  # characters: enough to tell losses 0.003 apart, and quick to score
-_WIDEST_ALPHABET = 8000  # for that cap: scoring a character takes a logit for every symbol
+_WIDEST_ALPHABET = 2000  # for that cap: scoring a character takes a logit for every symbol
 
 _SHORTEST_END = 10_000  # a shorter end of a file would be too much signature and footer
 _PARTS = 16
@@ -105,7 +105,7 @@ def _after_cutting(labels: Marks | None, cut: Spans) -> Marks | None:
 
 
 def or_default(fraction: float | None, chars: int, vocabulary: Vocabulary) -> float:
-    cap = VAL_CAP * min(_WIDEST_ALPHABET / len(vocabulary), 1) ** 1.5
+    cap = VAL_CAP * min(_WIDEST_ALPHABET / len(vocabulary), 1)
     return min(VAL_FRACTION, cap / chars) if fraction is None else fraction
 
 

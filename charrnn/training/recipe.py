@@ -278,7 +278,9 @@ class _Rule:
             return max(1, step_chars // window), window
         lengths = self._corpus.train.lengths
         window = self._given.seq_len or min(int(lengths.max()), 128)
-        rows = 2 ** round(math.log2(step_chars / 2 / min(float(lengths.mean()), window)))
+        if not is_large(len(self._corpus.vocabulary)):  # whose steps cost much, however small
+            step_chars //= 2
+        rows = 2 ** round(math.log2(step_chars / min(float(lengths.mean()), window)))
         return max(1, min(int(rows), len(lengths))), window
 
     def step_chars(self, choices: dict[str, Any]) -> float:
