@@ -78,9 +78,9 @@ def check(fetch, run):
     assert shown(fetch) == recorded(run)
 
 
-def test_a_server_that_comes_later_shows_a_resumed_run(fetch):
-    charrnn.train(PROSE, steps=20, out="elsewhere", **TINY)
-    run = charrnn.train(out="elsewhere", resume=True, steps=30, quiet=True)
+def test_a_server_that_comes_later_shows_a_run_that_replaced_another(fetch):
+    for steps in 20, 30:
+        run = charrnn.train(PROSE, steps=steps, out="elsewhere", overwrite=True, **TINY)
     check(fetch, replace(run, path=run.path.rename("runs/r")))
 
 

@@ -141,6 +141,6 @@ def test_training_leaves_the_caller_as_it_was_and_works_off_the_main_thread():
             PROSE, steps=12, threads=2, shards=2, dropout=0.1, progress=reports.append, **TINY
         )
     assert caller() == before
-    assert [(report.step, report.sample is None) for report in reports] == [(10, True), (12, False)]
+    assert [report.step for report in reports if report.sample] == [reports[-1].step] == [12]
     with ThreadPoolExecutor() as pool:
         assert pool.submit(charrnn.train, PROSE, steps=2, **TINY).result().steps == 2

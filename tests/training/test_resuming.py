@@ -31,7 +31,8 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 
 def logged_steps(run):
-    events = (e for f in Path(run, "tensorboard").iterdir() for e in EventFileLoader(str(f)).Load())
+    files = Path(run, "tensorboard").glob("events.*")
+    events = (event for file in files for event in EventFileLoader(str(file)).Load())
     return [e.step for e in events for value in e.summary.value if value.tag == "loss/train"]
 
 

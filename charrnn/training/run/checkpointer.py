@@ -60,7 +60,7 @@ class Checkpointer:
         self._save()  # its settings may have changed
         if self._world.is_leader:
             self._write_the_rest(self._folder)
-            self._metrics.open(self._folder, self._position.step, self._settings)
+            self._metrics.open(self._folder, self._position.step, self._settings, is_new_run=False)
 
     def save_is_due(self) -> bool:
         every, position = self._settings.save_every, self._position
@@ -118,7 +118,7 @@ class Checkpointer:
             write_model(new.best, self.best or checkpoint.weights)
             self._metrics.write_backlog(new)
             self._write_the_rest(new)
-        self._metrics.open(self._folder, self._position.step, self._settings)
+        self._metrics.open(self._folder, self._position.step, self._settings, is_new_run=True)
 
     def _write_the_rest(self, folder: RunFolder) -> None:
         write_atomically(folder.config, self._settings.to_yaml().encode())

@@ -161,8 +161,8 @@ class Console:
     def _say_what_it_copies(self, best: Weights, corpus: Corpus) -> None:
         if not (samples := trial_samples(best, corpus.seen)):
             return
-        if copies := sum(sample.new is False for sample in samples):
-            share = copies / len(samples)
+        if corpus.vocabulary.items:
+            share = sum(not sample.new for sample in samples) / len(samples)
             self.say(
                 f"About {share:.0%} of samples are copies from the data; --new-only skips those."
             )

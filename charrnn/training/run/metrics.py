@@ -21,7 +21,7 @@ class MetricsLog:
     def write_backlog(self, folder: RunFolder) -> None:
         write_atomically(folder.metrics, b"".join(map(_as_json, self._backlog)))
 
-    def open(self, folder: RunFolder, step: int, settings: Settings) -> None:
+    def open(self, folder: RunFolder, step: int, settings: Settings, is_new_run: bool) -> None:
         """Open the history at `step`, and drop what a killed run wrote past its checkpoint."""
         from charrnn.training.run.tensorboard import EventFiles  # `compare` need not wait for it
 
@@ -30,7 +30,7 @@ class MetricsLog:
             history = [progress for progress in read_history(folder) if progress.step <= step]
         write_atomically(folder.metrics, b"".join(map(_as_json, history)))
         write_atomically(folder.samples, b"".join(map(_as_text, history)))
-        self._events = EventFiles(folder, settings)
+        self._events = EventFiles(folder, settings, is_new_run)
         self._events.add(history)
 
     def add(self, progress: Progress) -> None:

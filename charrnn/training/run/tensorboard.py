@@ -41,7 +41,7 @@ _SAMPLE, _SAMPLE_WIDTH = "sample", 64
 
 
 class EventFiles:
-    def __init__(self, folder: RunFolder, settings: Settings) -> None:
+    def __init__(self, folder: RunFolder, settings: Settings, is_new_run: bool) -> None:
         """Put new files in place of any earlier ones, even for a TensorBoard that is running."""
         name = own_files.EVENTS.replace("*", str(time.time_ns()))
         self._main = folder.tensorboard / name
@@ -56,13 +56,14 @@ class EventFiles:
                 path.unlink()
                 with suppress(OSError):
                     path.parent.rmdir()
-            # It holds the samples too, so it is as private as they are.
-            self._main.touch(folder.samples.stat().st_mode & 0o777 | 0o600)
+            self._validation.parent.mkdir(exist_ok=True)
+            for path in self._main, self._validation:  # as private as the samples
+                path.touch(folder.samples.stat().st_mode & 0o777 | 0o600)
 
         header = Event(wall_time=time.time(), file_version="brain.Event:2")
         start = Event(step=0, session_log=SessionLog(status=SessionLog.START))
         _append(self._main, [header, start])
-        if earlier:  # at any start but the first that it sees, the Python loader forgets all before
+        if earlier and is_new_run:  # the Python loader heeds any start but the first that it sees
             _append(self._main, [*_erasers(), start])
         values = {k: _hparam(v) for k, v in settings.shareable().items() if v is not None}
         _append(
