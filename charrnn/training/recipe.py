@@ -31,6 +31,7 @@ _FILE_BYTES, _FEWEST_ROWS = 9_900_000, 10_000
 
 # Work is counted in multiplications of the forward pass.
 _FIXED_WORK_FOR_A_CHAR, _WORK_OF_A_TURN = 35_000, 5e6
+_UNITS_WORTH_A_STEP = 96
 _FEWEST_LANES = 4  # a shard reads every weight at each character, however few lanes it has
 _MOST_GRADIENT_NUMBERS = 500_000_000  # each shard has a whole gradient of its own
 
@@ -183,7 +184,7 @@ class _Rule:
     def choices(self, units: int, chars: float) -> dict[str, Any]:
         """The settings for a model of this size that will read this much. The user's stand."""
         given, tuning, planned = self._given, self._tuning, max(chars, self._least_chars)
-        rows, window = self._shape(self._affordable_step(planned), units)
+        rows, window = self._shape(self._affordable_step(planned, units), units)
         rows = given.batch_size or rows
         step_chars = self._step_chars(rows, window)
 
@@ -258,7 +259,7 @@ class _Rule:
             room = _FILE_BYTES // (self._width + 4)
         return min(2 * self._data_chars, room)
 
-    def _affordable_step(self, chars: float) -> int:
+    def _affordable_step(self, chars: float, units: int) -> int:
         """A longer run affords larger, steadier steps; but each pass needs some tens of them."""
         if self._device.is_cuda:  # where a larger step takes hardly longer
             wanted = min(4 * min(chars, self._data_chars) ** 0.5, 32_768)
@@ -266,6 +267,9 @@ class _Rule:
             wanted = min(
                 2 * chars**0.5, 4096 if self._table_spells else 2048 + chars / 10_000, 4096
             )
+            if self._given.time and self._table_spells and not self._corpus.vocabulary.items:
+                # Most of a narrow model's step is a fixed cost, so a larger one is nearly free.
+                wanted = min(wanted * max(_UNITS_WORTH_A_STEP / units, 1), 4096)
         if is_large(len(self._corpus.vocabulary)):  # any step updates all those weights
             wanted = max(wanted, 2048)
         return 2 ** round(math.log2(max(128, min(wanted, self._data_chars / 32))))

@@ -10,16 +10,21 @@ from charrnn.model.torch_network import Network
 from charrnn.text.batches import window
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware import Hardware
-from charrnn.training.schedule import Position
+from charrnn.training.schedule import Budget, Position
 from charrnn.training.torch_engine import TorchEngine
 
 _FEWEST_LANES = 4  # in a shard
-_ESTIMATE_CHARS, _ESTIMATE_LOGITS = 6000, 15_000_000
+_ESTIMATE_CHARS, _ESTIMATE_LOGITS, _ESTIMATE_CHARS_PER_SECOND = 6000, 15_000_000, 500
 
 
 class Validator:
     def __init__(
-        self, corpus: Corpus, average: Network, position: Position, hardware: Hardware
+        self,
+        corpus: Corpus,
+        average: Network,
+        position: Position,
+        hardware: Hardware,
+        budget: Budget,
     ) -> None:
         device, self._workers, self._world = hardware
         self.chars, self._vocab_size = corpus.val.chars, len(corpus.vocabulary)
@@ -28,6 +33,8 @@ class Validator:
         self._shards = self._shared_out(cut_into_lanes(corpus.val), cores)
         if self.chars:
             chars = min(_ESTIMATE_CHARS, _ESTIMATE_LOGITS // self._vocab_size)
+            if budget.seconds:  # a run of seconds can spare only a few milliseconds for each
+                chars = min(chars, round(_ESTIMATE_CHARS_PER_SECOND * max(budget.seconds, 1)))
             some = excerpt_lanes(corpus.val, chars, corpus.vocabulary.items)
             self._excerpts = self._shared_out(some, cores)
             ids = device.ids(window(some.rows, 0, int(some.rows.lengths[0])).inputs)

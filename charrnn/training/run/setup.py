@@ -118,7 +118,7 @@ def train(
         clock = Clock(position, started, corpus, device.is_cpu, world)
         loop = Loop(
             trainer=trainer,
-            validator=Validator(corpus, trainer.ema.network, position, hardware),
+            validator=Validator(corpus, trainer.ema.network, position, hardware, budget),
             health=HealthCheck(corpus, trainer.network, trainer.ema.network, position, hardware),
             checkpointer=checkpointer,
             reporter=Reporter(position, recipe.seed, metrics, console, callback, world.is_leader),
