@@ -31,6 +31,8 @@ def peers(bench: Bench) -> None:
         ]
         if bench.previous:
             rivals.append((15, "earlier release, 40 s", _previous_loss(bench, corpus)))
+        if has_bf16:
+            rivals.insert(1, (4, *rivals[0][1:]))
         runs_at = {
             budget: bench.train_seeds(data, "--time", budget, "--val-fraction", 0.1)
             for budget in sorted({budget for budget, _, _ in rivals})
