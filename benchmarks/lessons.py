@@ -12,14 +12,14 @@ USUAL = {"ngrams": 0, "device": "cpu", "precision": "fp32", "quiet": True}
 
 
 def clipping(bench: Bench) -> None:
-    """A plain RNN with a bold rate, whose gradient explodes now and then."""
-    settings = {"cell": "rnn", "hidden_size": 256, "seq_len": 64, "batch_size": 16, "lr": 0.025}
+    """A plain RNN with a long window and a bold rate, whose gradient explodes now and then."""
+    settings = {"cell": "rnn", "hidden_size": 256, "seq_len": 128, "batch_size": 16, "lr": 0.04}
     for clip in 1, 0:
         losses, norms, shares = [], [], []
         for seed in SEEDS:
             history = []
             own = {"clip": clip, "seed": seed, "out": bench.folder(), "progress": history.append}
-            charrnn.train(bench.corpus("tinyshakespeare"), steps=500, **settings, **own, **USUAL)
+            charrnn.train(bench.corpus("tinyshakespeare"), steps=200, **settings, **own, **USUAL)
             losses.append(f"{history[-1].val_loss:.2f}")
             norms.append(f"{max(line.grad_norm or 0 for line in history):.0e}")
             shares.append(f"{sum(line.clipped or 0 for line in history) / len(history):.0%}")

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import charrnn
-from tests.helpers import CELLS, random_weights, saved
+from tests.helpers import random_weights, saved
 
 LABELS = {"": 0, "x": 3, "y": 1}
 
@@ -33,7 +33,7 @@ def test_an_items_end_is_the_empty_string():
 
 
 @pytest.mark.parametrize("items", [False, True])
-@pytest.mark.parametrize(("cell", "names"), zip(CELLS, ["hcfio", "hrz", "h"], strict=True))
+@pytest.mark.parametrize(("cell", "names"), [("lstm", "hcfio"), ("gru", "hrz"), ("rnn", "h")])
 def test_states_and_the_torch_module_agree_with_the_rest(cell, names, items):
     model, text = model_of(cell, items=items, labels=LABELS), "abcfed"
     states, module = model.states(text), model.to_torch()

@@ -55,7 +55,8 @@ def _download(name: str, entry: dict[str, Any]) -> Path:
         pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", target.name, cache)
     except (OSError, ValueError) as error:
         cause = type(error).__name__ if isinstance(error, OSError) else "its SHA-256 is wrong"
-        cause += "; the saved copy is not the right file" * target.exists()
+        if target.exists():
+            cause += "; the saved copy is not the right file"
         raise CharRNNError(
             f"Could not download {name} ({cause}).\nFetch {entry['url']} and save it as {target}"
         ) from None

@@ -60,7 +60,7 @@ class Sequences:
         ends = self.starts + self.lengths
         ids = self.ids[self.starts[0] + 1 : ends[-1] + 1]
         if len(ids) > self.chars:
-            gaps = np.append(self.starts[1:] - ends[:-1], 0)
+            gaps = np.pad(self.starts[1:] - ends[:-1], (0, 1))
             ids = ids[np.tile([True, False], len(self)).repeat(np.ravel([self.lengths, gaps], "F"))]
         return ids
 
