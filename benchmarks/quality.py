@@ -10,6 +10,8 @@ from unittest.mock import patch
 
 import charrnn
 from benchmarks.bench import Bench, row, row_of_no_rise
+from charrnn.text.stretches import longest_copy
+from charrnn.text.vocabulary import Vocabulary
 
 
 def cold_window_loss(data: str, run: dict) -> float:
@@ -38,6 +40,8 @@ def recital(bench: Bench) -> None:
     planted = ["".join(rng.choices(string.ascii_lowercase, k=24)) for _ in range(100)]
     text = "".join(f"{text[3000 * i : 3000 * (i + 1)]} {each} " for i, each in enumerate(planted))
     (file := bench.scratch / "planted.txt").write_text(text, "utf-8")
+    vocabulary = Vocabulary(text, items=False)
+    ids = vocabulary.encode(text)
     kinds = {"with the table": {}, "`--ngrams 0`": {}} | {"earlier release": {"previous": True}}
     for kind, options in kinds.items():
         if options and not bench.previous:
@@ -45,17 +49,10 @@ def recital(bench: Bench) -> None:
         flags = ["--ngrams", 0] if "ngrams" in kind else []
         model = charrnn.load(bench.train(file, "--time", 20, *flags, **options)["run"])
         right = model.evaluate(items=planted[:90]).accuracy  # the last ten validate
-        copied = [_longest_copy(s.text, text) for s in model.samples(count=20, length=1000, seed=0)]
+        samples = model.samples(count=20, length=1000, seed=0)
+        copied = [len(longest_copy([sample.text], ids, vocabulary)) for sample in samples]
         row(f"planted letters guessed, {kind}", f"{right:.1%}", "chance 3.8%")
         row(f"longest copy in 20 samples, {kind}", f"{max(copied)}; median {median(copied):g}")
-
-
-def _longest_copy(sample: str, text: str) -> int:
-    longest = 0
-    for start in range(len(sample)):
-        while start + longest < len(sample) and sample[start : start + longest + 1] in text:
-            longest += 1
-    return longest
 
 
 def budgets(bench: Bench) -> None:

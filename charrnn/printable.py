@@ -55,4 +55,4 @@ def setting(value: object) -> str:
         return ",".join(map(setting, value))
     if isinstance(value, float):
         return f"{value:g}"
-    return "" if value is None else shorten(value) if isinstance(value, str) else str(value).lower()
+    return shorten(value) if isinstance(value, str) else str(value).lower()

@@ -267,7 +267,7 @@ class Model:
         """Write the model as a web page that samples (.html), or as ONNX (.onnx)."""
         from charrnn.tools.export import export
 
-        return export(self._weights, self._name, Path(out))
+        return export(self._weights, self._language_model, self._name, Path(out))
 
     @property
     def _name(self) -> str:

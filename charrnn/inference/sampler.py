@@ -82,10 +82,10 @@ class Sampler:
                 labels = self._labels.as_input([draft.label for draft in drafts])
             if not drafts:
                 return
-            ids, state, _ = moves[0] if alone and moves[0] else self._gathered(moves, state)
+            ids, state = moves[0][:2] if alone and moves[0] else self._gathered(moves, state)
             logits, state = self._engine.step(ids, state, labels)
 
-    def _gathered(self, moves: list[Move | None], state: Any) -> tuple[Any, Any, None]:
+    def _gathered(self, moves: list[Move | None], state: Any) -> tuple[Any, Any]:
         """The ids and the state of the drafts that go on. Some may have gone back to older ones."""
         ids, rows, older = [], [], []
         for id, its_state, row in filter(None, moves):
@@ -98,7 +98,7 @@ class Sampler:
             state = self._engine.stack([state, *older])
         if older or len(rows) < len(moves):
             state = self._engine.select(state, np.array(rows))
-        return np.array(ids), state, None
+        return np.array(ids), state
 
     def _after_prime(self, labels: list[int]) -> tuple[Floats, Any]:
         """The logits and the state under each label. For just one, they are plain vectors."""

@@ -14,11 +14,10 @@ from charrnn.text import copies, spans
 from charrnn.text.labels import Marks
 from charrnn.text.spans import Places, Spans
 from charrnn.text.tape import Sequences
-from charrnn.text.vocabulary import Ids, Vocabulary
+from charrnn.text.vocabulary import LARGE_ALPHABET, Ids, Vocabulary
 
 VAL_FRACTION = 0.1
 VAL_CAP = 200_000  # characters: enough to tell losses 0.003 apart, and quick to score
-_WIDEST_ALPHABET = 2000  # for that cap: scoring a character takes a logit for every symbol
 
 _SHORTEST_END = 10_000  # a shorter end of a file would be too much signature and footer
 _PARTS = 16
@@ -105,7 +104,7 @@ def _after_cutting(labels: Marks | None, cut: Spans) -> Marks | None:
 
 
 def or_default(fraction: float | None, chars: int, vocabulary: Vocabulary) -> float:
-    cap = VAL_CAP * min(_WIDEST_ALPHABET / len(vocabulary), 1)
+    cap = VAL_CAP * min(LARGE_ALPHABET / len(vocabulary), 1)
     return min(VAL_FRACTION, cap / chars) if fraction is None else fraction
 
 

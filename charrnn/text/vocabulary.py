@@ -13,6 +13,7 @@ Ids = NDArray[np.integer]
 
 UNKNOWN = 0  # any character outside the vocabulary; never sampled
 END = 1  # in a model of items only: stands before an item and ends it
+LARGE_ALPHABET = 2000  # symbols: past this, a logit for each is much of the work
 
 
 def code_points(text: str) -> NDArray[np.uint32]:

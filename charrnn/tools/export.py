@@ -7,7 +7,6 @@ from charrnn.errors import InputError
 from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, DEFAULT_TEMPERATURE
 from charrnn.model import ngrams
-from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import NORM_EPSILON, Weights
 from charrnn.text.prime import OPENERS, NearestForms
 from charrnn.tools import page
@@ -15,9 +14,9 @@ from charrnn.tools import page
 _MOST_PAGE_PARAMETERS = 50_000_000  # browsers cap the length of a string
 
 
-def export(weights: Weights, name: str, out: Path) -> Path:
+def export(weights: Weights, model: LanguageModel, name: str, out: Path) -> Path:
     if out.suffix.lower() in (".html", ".htm"):
-        return page.save(out, _writer_page(weights, name))
+        return page.save(out, _writer_page(weights, model, name))
     if out.suffix.lower() != ".onnx":
         raise InputError(f"--out {out} should end in .html or .onnx, which picks the format.")
     if not find_spec("onnx"):
@@ -29,7 +28,7 @@ def export(weights: Weights, name: str, out: Path) -> Path:
     return page.save(out, to_onnx(weights))
 
 
-def _writer_page(weights: Weights, name: str) -> bytes:
+def _writer_page(weights: Weights, model: LanguageModel, name: str) -> bytes:
     if weights.architecture.parameters > _MOST_PAGE_PARAMETERS:
         raise InputError(
             f"A page holds at most {_MOST_PAGE_PARAMETERS:,} parameters. Export it as .onnx."
@@ -39,7 +38,7 @@ def _writer_page(weights: Weights, name: str) -> bytes:
         "arrays": {key: page.pack(array.astype("<f4")) for key, array in weights.arrays.items()},
         "labels": list(weights.labels.items()),
         "epsilon": NORM_EPSILON,
-        "start": LanguageModel.of(weights, NumpyNetwork(weights)).context(""),
+        "start": model.context(""),
         "nearest": NearestForms(weights.vocabulary).table(),
         "openers": OPENERS,
         "length": weights.item_length_limit if items else DEFAULT_LENGTH,

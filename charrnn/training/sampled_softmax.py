@@ -15,19 +15,19 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from charrnn.text.batches import IGNORE, Batch
+from charrnn.text.vocabulary import LARGE_ALPHABET
 
-_LARGE_ALPHABET = 2000  # under this, little would be saved
 _SURE_SHARE = 1 / 2000  # a character that makes up this much of the text is always scored
 _LEAST_CHANCE = 1 / 16
 
 
 def is_large(vocab_size: int) -> bool:
-    return vocab_size > _LARGE_ALPHABET
+    return vocab_size > LARGE_ALPHABET
 
 
 def symbols_scored(vocab_size: int, on_cpu: bool) -> int:
     """Roughly how many a training step scores. A GPU takes them all: its shapes must not vary."""
-    return _LARGE_ALPHABET if on_cpu and is_large(vocab_size) else vocab_size
+    return LARGE_ALPHABET if on_cpu and is_large(vocab_size) else vocab_size
 
 
 class Candidates(NamedTuple):
