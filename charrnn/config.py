@@ -127,6 +127,8 @@ class Settings(pydantic.BaseModel):
         "NAME", "The files' encoding, if not UTF-8 or UTF-16.")
     max_vocab: int | None = _data(
         "N", "Keep the N commonest characters; fold the rest into an unknown symbol.", ge=1)
+    keep_details: bool = _data(
+        "", "Learn addresses, long numbers and codes as they stand, not just their form.", False)
     val_fraction: float | None = _data(
         "X", "The share held out to validate. Default: a tenth, up to a cap.", ge=0, lt=1)
     val: Name | None = _data(
@@ -207,6 +209,8 @@ class Settings(pydantic.BaseModel):
                 raise ValueError(f"{' and '.join(given)} do not go together. Give one of them.")
         if self.label and self.label.casefold() in map(str.casefold, self.fields):
             raise ValueError("--label and --field name the same column. A label is not the text.")
+        if self.ngrams and self.ngram_rows == 0:
+            raise ValueError("--ngrams needs rows, and --ngram-rows is 0. Leave one out.")
         if self.ngrams == 1:
             raise ValueError("--ngrams is 2 or more, or 0 for none.")
         if (self.batch_size or 1) * (self.seq_len or 1) > limits.MAX_STEP_CHARS:

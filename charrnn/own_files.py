@@ -4,10 +4,10 @@ import re
 
 BEST, LAST = "best.safetensors", "last.safetensors"
 CONFIG, METRICS, SAMPLES = "config.yaml", "metrics.jsonl", "samples.txt"
-SEEN, TEXT = "seen.hashes", "text.ids"
+SEEN, COPIED_TEXT = "seen.hashes", "text.ids"  # only runs of format 2 have the second
 PIPED_TEXT, PIPED_ITEMS = "piped-input", "piped-input.json"
 # In the order in which a new run's files move in. Every run has the first.
-IN_A_RUN = CONFIG, METRICS, SAMPLES, SEEN, TEXT, PIPED_TEXT, PIPED_ITEMS, BEST, LAST
+IN_A_RUN = CONFIG, METRICS, SAMPLES, SEEN, COPIED_TEXT, PIPED_TEXT, PIPED_ITEMS, BEST, LAST
 TENSORBOARD, EVENTS = "tensorboard", "events.out.tfevents.*.charrnn"
 
 # The end of tools/web/head.html, or the producer's name as ONNX writes it.

@@ -1,11 +1,17 @@
 """The API takes the values that Python programs really have."""
 
+import csv
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
+import torch
 
 import charrnn
-from tests.helpers import LIST, PROSE, TINY, memoryless
+from charrnn.config import parse
+from charrnn.text.reader import Reader
+from tests.helpers import LIST, PROSE, TINY, memoryless, same_weights, weights_of
 
 
 def test_any_iterable_serves_as_a_list(prose_run):
@@ -35,3 +41,45 @@ def test_every_item_gets_a_score_in_its_place(prose_run, list_run):
         assert [text.strip() for text, _ in scored] == [item.strip() for item in items]
         assert [score.chars for _, score in scored] == chars
         assert len(list(charrnn.load(run).evaluate_each(items=[""]))) == 1
+
+
+@contextmanager
+def default_dtype(dtype):
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+        assert torch.get_default_dtype() == dtype
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize(
+    "mode",
+    [
+        torch.inference_mode,
+        torch.no_grad,
+        lambda: default_dtype(torch.float64),
+        lambda: default_dtype(torch.bfloat16),
+        lambda: torch.autocast("cpu"),
+        lambda: torch.device("meta"),
+    ],
+    ids=["inference", "no_grad", "float64", "bfloat16", "autocast", "meta"],
+)
+def test_the_callers_settings_of_torch_change_nothing(mode):
+    options = {"steps": 12, "dropout": 0.1, "shards": 2, "threads": 2, **TINY}
+    usual = charrnn.train(PROSE, **options)
+    page = charrnn.load(usual).inspect("a.html", "The keeper").read_bytes()
+    with mode():
+        run = charrnn.train(PROSE, **options)
+        assert charrnn.load(usual).inspect("a.html", "The keeper").read_bytes() == page
+        module = charrnn.load(run).to_torch()
+    assert same_weights(weights_of(run), weights_of(usual))
+    module(module.encode("The"))[0].sum().backward()
+
+
+def test_reading_a_table_leaves_the_process_as_it_was():
+    limit = csv.field_size_limit()
+    Path("a.csv").write_text(f"a,b\n1,{'x' * 2 * limit}\n2,y\n")
+    reader = Reader(parse({"field": "b"}))
+    for item, _ in reader.items(reader.find(["a.csv"])):
+        assert csv.field_size_limit() == limit and len(item) in (1, 2 * limit)

@@ -12,6 +12,7 @@ from charrnn.errors import CharRNNError, InputError, ModelFileError
 from charrnn.inference.counting import MOST_CHARS, counting_loss
 from charrnn.model.weights import Architecture
 from charrnn.store.model_file import read_model
+from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import PathLike, RunFolder, runs_newest_first
 from charrnn.text.corpus import Corpus
 from charrnn.text.source import STDIN
@@ -19,7 +20,6 @@ from charrnn.text.stretches import codes_of
 from charrnn.tools import curves, page
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.metrics import read_history
-from charrnn.training.run.resuming import reload_corpus
 from charrnn.training.schedule import Position
 
 _log = logging.getLogger("charrnn")
@@ -74,14 +74,14 @@ def compare(*runs: PathLike, plot: PathLike | None = None) -> list[Row]:
         if not folder.path.exists():
             raise InputError(f"No such run: {folder.path}")
         try:
-            run, checkpoint = _read(folder)
+            run = _read(folder)
         except ModelFileError as error:
             _log.info(f"Left out {folder.path}. {error}")
             continue
         found.append(run)
         if run.fingerprint not in data and run.val_loss is not None:
             with suppress(CharRNNError):
-                data[run.fingerprint] = _data_of(reload_corpus(folder, checkpoint))
+                data[run.fingerprint] = _data_of(RunData.of(folder).corpus())
     if not found:
         raise InputError("There is no run to compare. Name run folders, or run: charrnn train")
 
@@ -105,12 +105,12 @@ def _runs_at(path: Path) -> list[RunFolder]:
     return [folder] if folder.holds_a_model() else runs_newest_first(path) or [folder]
 
 
-def _read(folder: RunFolder) -> tuple[_Run, Checkpoint]:
+def _read(folder: RunFolder) -> _Run:
     if not folder.last.is_file():
         raise ModelFileError("It is not a whole run folder.")
     last, (best, _) = Checkpoint.read(folder), read_model(folder.model_file())
     about = last.settings, last.position, best.architecture, best.val_loss, last.fingerprint
-    return _Run(folder, *about), last
+    return _Run(folder, *about)
 
 
 def _data_of(corpus: Corpus) -> _Data:

@@ -13,6 +13,7 @@ from charrnn.inference.engine import Engine
 from charrnn.inference.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
 from charrnn.model.weights import Weights
 from charrnn.options import plain
+from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import PathLike, RunFolder
 from charrnn.text.decoding import clean, tidy_item
 from charrnn.text.formats.fields import NoSuchField, has
@@ -23,8 +24,6 @@ from charrnn.text.records import Labelled
 from charrnn.text.source import Source
 from charrnn.text.tape import Sequences, Tape, in_groups
 from charrnn.text.vocabulary import Vocabulary
-from charrnn.training.run.checkpoint import Checkpoint
-from charrnn.training.run.resuming import reload_corpus
 
 _log = logging.getLogger("charrnn")
 
@@ -42,6 +41,8 @@ class Evaluation:
         window: int | None,
         reading: dict[str, Any],
     ) -> None:
+        if "data" in reading:
+            raise InputError("--data is for the run's own validation part. Leave it out, or FILE.")
         if unknown := reading.keys() - READING:
             raise InputError(f"There is no option {min(unknown)!r}. Try {', '.join(READING)}.")
         self._weights, self._engine, self._text = weights, engine, text
@@ -169,16 +170,19 @@ class Evaluation:
 class Validation:
     """The same, for the part of its own data that a run held out."""
 
-    def __init__(self, engine: Engine, folder: RunFolder | None, window: int | None) -> None:
+    def __init__(
+        self, engine: Engine, folder: RunFolder | None, window: int | None, moved_to: list[str]
+    ) -> None:
         self._engine, self._window = engine, _checked(window)
         if not folder or not folder.last.is_file():
             raise InputError("Give a FILE to score. Only a whole run folder has a validation part.")
         try:
-            corpus = reload_corpus(folder, Checkpoint.read(folder))
+            corpus = RunData.of(folder).moved_to(moved_to).corpus()
         except InputError as error:
             raise InputError(
                 f"{str(error).rstrip('.')}.\n"
-                "So the run's validation part is gone. Give a FILE to score."
+                "So the run's validation part is gone. Give a FILE to score, or say with --data "
+                "where the data is now."
             ) from None
         if not corpus.val.chars:
             raise InputError(f"{folder.path} held nothing out to validate. Give a FILE to score.")

@@ -3,14 +3,15 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from charrnn.errors import InputError
+from charrnn.errors import InputError, ModelFileError
 from charrnn.inference import drawing
 from charrnn.inference.engine import Engine
 from charrnn.inference.language_model import LanguageModel
@@ -19,8 +20,7 @@ from charrnn.inference.sampler import Sample, Sampler
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Floats, Weights
 from charrnn.options import flag
-from charrnn.printable import command
-from charrnn.store.model_file import FORMAT, read_model
+from charrnn.store.model_file import FORMAT, read_header, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
 from charrnn.text.decoding import as_text, known_encoding
 from charrnn.text.labels import NO_LABEL, commonest_first, label_id
@@ -80,6 +80,19 @@ def _as_model(blend: object) -> "Model":
     return load(blend)
 
 
+def _paths(data: object) -> list[str]:
+    from charrnn.config import parse  # slow to import, and plain sampling needs none of it
+
+    return parse({"data": data}).data
+
+
+def _data_stamp(folder: RunFolder | None) -> object:
+    """It stays the same as a run goes on, and changes when one on other data takes its place."""
+    with suppress(ModelFileError):
+        return folder and (read_header(folder.last).training or {}).get("fingerprint")
+    return None
+
+
 class Model:
     """A trained model, from `load`. It never changes, so threads can share it."""
 
@@ -88,7 +101,8 @@ class Model:
     ) -> None:
         self._weights, self._engine, self._folder = weights, engine, folder
         self._language_model = LanguageModel.of(weights, engine)
-        self.path, self._data_stamp = path, folder and folder.data_stamp()
+        self.path, self._data_stamp = path, _data_stamp(folder)
+        self._texts: dict[tuple[str, ...], TrainingText] = {}  # by where the data was said to be
         self._seen: Hashes | None = None
         if folder and weights.vocabulary.items:
             self._seen = folder.read_seen()
@@ -137,35 +151,42 @@ class Model:
             model = blended(model, other._language_model, share)
             if seen is not None and other._seen is not None:
                 seen = np.union1d(seen, other._seen)
-        return Sampler(model, request, seen, partial(self._texts_for, other=other))
+        return Sampler(model, request, seen, partial(self._texts_for, request["data"], other))
 
-    def _texts_for(self, flag: str, other: "Model | None") -> list["TrainingText"]:
+    def _texts_for(self, moved_to: Any, other: "Model | None", flag: str) -> list["TrainingText"]:
         """What a limit looks things up in: this model's text, and that of any blended with it."""
-        if not self._folder:
-            raise InputError(f"{flag} needs the whole run folder: a model file holds no text.")
-        if not self._text:
-            resume = command("train", "--out", self._folder.path, "--resume")
-            raise InputError(
-                f"{flag} needs {self._folder.text}, which is missing, damaged or private.\n"
-                f"To make it again from the data: {resume}"
-            )
-        if other and not other._text:
+        texts = [self._text(flag, _paths(moved_to))]
+        try:
+            texts += [other._text(flag, [])] if other else []
+        except InputError:
             _log.info(
                 f"The blended model has no text with it, so {flag} goes by the first's alone."
             )
-        return [self._text, other._text] if other and other._text else [self._text]
+        return texts
 
-    @cached_property
-    def _text(self) -> "TrainingText | None":
+    def _text(self, flag: str, moved_to: list[str]) -> "TrainingText":
+        from charrnn.store.run_data import RunData  # plain sampling need not wait for the readers
         from charrnn.text.training_text import TrainingText
 
-        vocabulary = self._weights.vocabulary
-        self._check_not_replaced()
-        ids = self._folder.read_text(vocabulary) if self._folder else None
-        return None if ids is None else TrainingText(ids, vocabulary)
+        if not self._folder:
+            raise InputError(f"{flag} needs the whole run folder: a model file holds no text.")
+        if (key := tuple(moved_to)) not in self._texts:
+            self._check_not_replaced()
+            try:
+                data = RunData.of(self._folder).moved_to(moved_to)
+                self._texts[key] = TrainingText(
+                    data.text(), data.vocabulary, data.settings.keep_details
+                )
+            except InputError as error:
+                cause = str(error).partition("\n")[0].rstrip(".")
+                raise InputError(
+                    f"{flag} reads the training text again. {cause}.\n"
+                    "If it has moved, say where it is now with --data PATH."
+                ) from None
+        return self._texts[key]
 
     def _check_not_replaced(self) -> None:
-        if self._folder and self._data_stamp and self._data_stamp != self._folder.data_stamp():
+        if self._data_stamp and self._data_stamp != _data_stamp(self._folder):
             raise InputError(f"{self.path} has changed since this model was loaded. Load it again.")
 
     def evaluate(
@@ -179,9 +200,10 @@ class Model:
     ) -> "Score":
         """Score one of `text`, `items` and `files`. To a model of items, `text` is a line each.
 
-        With none of them, it scores the run's own validation part. `window` starts from an empty
-        state every so many characters. `reading` takes the keywords of `train` that say how files
-        are read. `label` may also be one of the model's labels, under which all is then scored.
+        With none of them, it scores the run's own validation part, and `data` may say where the
+        run's data has moved. `window` starts from an empty state every so many characters.
+        `reading` takes the keywords of `train` that say how files are read. `label` may also be one
+        of the model's labels, under which all is then scored.
         """
         return self._evaluation(text, items, files, window, reading).total()
 
@@ -208,10 +230,11 @@ class Model:
         if text is not None or items is not None or files is not None:
             given = text, items, files, window, reading
             return evaluation.Evaluation(self._weights, self._engine, *given)
+        moved_to = _paths(reading.pop("data", None))
         if reading:
             raise InputError(f"{flag(min(reading))} says how to read a FILE. Give one.")
         self._check_not_replaced()
-        return evaluation.Validation(self._engine, self._folder, window)
+        return evaluation.Validation(self._engine, self._folder, window, moved_to)
 
     def probabilities(self, text: str = "", label: str | None = None) -> dict[str, float]:
         """Each character's chance of coming after `text`, the likeliest first.

@@ -75,6 +75,12 @@ def _laid_over(config: Settings, flags: dict[str, Any]) -> Settings:
     reshapes = any(flags[name] != saved[name] for name in flags.keys() & saved.keys() & set(SHAPE))
     if reshapes and config.init_from == ENGLISH:  # whose rates are too low for any other start
         flags = {"init_from": NONE, "lr": None, "ngram_lr": None} | flags
+    if config.ngrams == 0 and (flags.get("ngrams") or flags.get("ngram_rows")):
+        flags = {
+            "ngrams": None,
+            "ngram_rows": None,
+            "ngram_lr": None,
+        } | flags  # those were of no table
     return config.updated(flags)
 
 

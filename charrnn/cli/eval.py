@@ -27,6 +27,10 @@ def command(
     window: Annotated[
         int | None, Option(metavar="N", help="Start from an empty state every N characters.")
     ] = None,
+    data: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="With no FILE: where the run's data is now, if it has moved."),
+    ] = None,
     each: Annotated[bool, Option("--each", help="Score each line or item by itself.")] = False,
     device: Device = "cpu",
     json: Annotated[bool, Option("--json", help="Print JSON, an object a line.")] = False,
@@ -37,6 +41,7 @@ def command(
     The loss is in nats per character. The lower it is, the less the text surprised the model.
     """
     loaded, files = open_model(model, device), terminal.paths(files) if files else None
+    reading["data"] = terminal.paths(data or [])
     if each:
         return _print_each(loaded.evaluate_each(files=files, window=window, **given(reading)), json)
     score = loaded.evaluate(files=files, window=window, **given(reading))

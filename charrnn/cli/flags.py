@@ -13,7 +13,7 @@ from charrnn.options import flag
 Command = Callable[..., None]
 
 _SHORT = {"count": ["-n"], "temperature": ["-t"]}
-_REPEATABLE = "field", "where", "include", "stop"
+_REPEATABLE = "field", "where", "include", "stop", "data"
 _TEXTS = "field", "where", "label", "delimiter", "prime", "stop", "pattern"  # unlike paths
 
 

@@ -54,6 +54,7 @@ def command(
     prime = str(options.pop("prime"))
     if prime and prime_file:
         raise InputError("--prime and --prime-file do not go together. Give one of them.")
+    options["data"] = terminal.paths(flags["data"] or [])
     loaded = open_model(model, device)
     if options["blend"] is not None:
         options["blend"] = load(str(options["blend"]), device)  # once, however many lines are typed
@@ -79,7 +80,7 @@ def _converse(model: Model, prime: str, json: bool, **options: Any) -> None:
 def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None:
     info, count = model.info, options.pop("count")
     items, other = info.items, options["blend"]
-    if not items and not json and count in (None, 1):
+    if not items and not json and count in (None, 1) and options["pattern"] is None:
         return _print_as_drawn(chain(clean(prime), model.stream(prime, **options)))
     keys = ["text", "new"] if items else ["text"]
     if info.labels or (other and other.info.labels):

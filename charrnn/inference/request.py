@@ -51,6 +51,8 @@ class SampleOptions(TypedDict, total=False):
         "N", "Copy at most N characters in a row from the training text.", ge=1, le=10**6)]
     no_repeat: Annotated[int | None, option(
         "N", "Write no stretch of N characters twice in a sample.", ge=1, le=10**6)]
+    data: Annotated[Any, option(
+        "PATH", "Where the training text is now, if it has moved. Repeatable.")]
     pattern: Annotated[str | None, option(
         "REGEX", "Every sample, with its prime, matches this in full.")]
     new_only: Annotated[bool, option(

@@ -12,8 +12,8 @@ from charrnn.inference.constraints import Anything, Both, Constraint
 from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.request import DEFAULT_LENGTH, Request
 from charrnn.text.decoding import clean
-from charrnn.text.prime import PRIME_CHARS, NearestForms, ends_a_word, read_as_typed
-from charrnn.text.vocabulary import END, Vocabulary
+from charrnn.text.prime import PRIME_CHARS, NearestForms, barred_after, read_as_typed, tidy_prime
+from charrnn.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:  # they import `regex`, which plain sampling need not wait for
     from charrnn.inference.endings import Ending
@@ -27,7 +27,7 @@ _NEWLINE = "For a newline, give $'\\n' in bash or zsh and \"`n\" in PowerShell, 
 class Rules:
     symbols: list[str]
     items: bool
-    prime: str  # as it was typed
+    prime: str  # as each sample begins
     prime_as_read: str  # its end, in characters that the model knows
     barred_at_first: list[int]  # ids that may not follow it
     length: int
@@ -48,11 +48,10 @@ class Rules:
     def of(
         request: Request, model: LanguageModel, texts: Texts, write_some: Callable[[], str]
     ) -> "Rules":
-        vocabulary, prime = model.vocabulary, clean(request["prime"])
+        vocabulary = model.vocabulary
+        prime = tidy_prime(request["prime"], vocabulary)
         forms = read_as_typed(prime[-PRIME_CHARS:], vocabulary)
-        as_read, barred = "".join(forms), [END] if vocabulary.items and not prime else []
-        if ends_a_word(prime, forms):
-            barred = [id for char, id in vocabulary.ids.items() if char.isalnum()]
+        as_read, barred = "".join(forms), barred_after(prime, forms, vocabulary)
         stops = tuple(map(clean, request["stop"] or ()))
         for stop in stops:
             _check_stop(stop, vocabulary)
@@ -61,7 +60,14 @@ class Rules:
             from charrnn.inference.endings import Ending
 
             ending = Ending(request["end"], vocabulary, write_some)
-        constraints = _constraints(request, vocabulary, texts, prime, as_read)
+        constraints = []
+        if request["pattern"] is not None:
+            from charrnn.inference.constraints.patterns import pattern
+
+            spellings = prime, prime[:-PRIME_CHARS] + as_read
+            prime, first = pattern(clean(request["pattern"]), vocabulary.chars, spellings)
+            constraints.append(first)
+        constraints += _constraints(request, vocabulary, texts, prime, as_read)
         constraint = reduce(Both, constraints) if constraints else Anything()
 
         needed = constraint.shortfall(constraint.start())
@@ -92,10 +98,6 @@ def _constraints(
     request: Request, vocabulary: Vocabulary, texts: Texts, prime: str, as_read: str
 ) -> list[Constraint[Any]]:
     constraints: list[Constraint[Any]] = []
-    if request["pattern"] is not None:
-        from charrnn.inference.constraints.patterns import pattern
-
-        constraints.append(pattern(clean(request["pattern"]), vocabulary.chars, prime))
     if request["real_words"]:
         from charrnn.inference.constraints.real_words import RealWords
 

@@ -3,16 +3,17 @@
 import torch
 from torch import Tensor
 
+from charrnn.model.torch_defaults import torch_defaults
 from charrnn.model.torch_network import Memory, Network
 from charrnn.model.weights import Weights
-from charrnn.text.decoding import as_text
 from charrnn.text.labels import NO_LABEL
-from charrnn.text.prime import read_as_typed
+from charrnn.text.prime import read_as_typed, tidy_prime
 
 
 class Predictor(Network):
     """`symbols` gives each id's character, and `label_names` each label's name."""
 
+    @torch_defaults()
     def __init__(self, weights: Weights) -> None:
         super().__init__(weights)
         self._vocabulary = weights.vocabulary
@@ -22,7 +23,8 @@ class Predictor(Network):
 
     def encode(self, text: str) -> Tensor:
         """The ids that the model reads for this prime, as a batch of one."""
-        ids = self._vocabulary.context("".join(read_as_typed(as_text(text), self._vocabulary)))
+        prime = tidy_prime(text, self._vocabulary)
+        ids = self._vocabulary.context("".join(read_as_typed(prime, self._vocabulary)))
         return torch.tensor([ids], device=self.head.weight.device)
 
     def forward(

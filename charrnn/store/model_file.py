@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,7 +21,7 @@ from charrnn.store import migrations
 from charrnn.store.atomic import write_atomically
 from charrnn.text.vocabulary import Vocabulary
 
-FORMAT = 2
+FORMAT = 3
 _HEADER_KEY = "charrnn"
 _TRAINING = "training/"
 _TABLE = "ngrams.bytes", "ngrams.scales"
@@ -45,8 +47,8 @@ class _Sizes(BaseModel, strict=True, extra="forbid"):
     label_count: int = Field(0, ge=0, le=limits.MAX_LABELS + 1)
 
 
-class _Header(BaseModel, strict=True):
-    format: int
+class Header(BaseModel, strict=True):
+    format: PositiveInt
     architecture: _Sizes
     vocab: str = Field(min_length=1, max_length=limits.MAX_VOCABULARY)
     items: bool
@@ -85,20 +87,33 @@ def write_model(path: Path, weights: Weights, training: TrainingState | None = N
 
 def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
     """Read a file that may come from a stranger. No size in its header is taken on trust."""
+    with _opened(path) as (file, values):
+        architecture = Architecture(**_checked(values).architecture.model_dump())
+        slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
+        _check_layout(architecture, slices)
+        arrays = {name: file.get_tensor(name) for name in slices}
+        _require(values.pop("checksum") == _checksum(values, arrays), "its checksum is wrong")
+        header = _migrated(values)
+        weights = _to_weights(header, architecture, arrays)
+    if header.training is None:
+        return weights, None
+    extras = {name.removeprefix(_TRAINING): a for name, a in arrays.items() if "/" in name}
+    return weights, TrainingState(header.training, extras)
+
+
+def read_header(path: Path) -> Header:
+    """It is quick, since the arrays are not read, and so neither is the checksum checked."""
+    with _opened(path) as (_, values):
+        return _migrated(values)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """The file and its header. Whatever proves wrong with either is one plain error."""
     try:
         _require(path.stat().st_size <= limits.MAX_CHECKPOINT_BYTES, "it is too large")
         with safetensors.safe_open(path, framework="numpy") as file:
-            values = _read_header(path, file.metadata() or {})
-            header = _checked(values)
-            architecture = Architecture(**header.architecture.model_dump())
-            slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
-            _check_layout(architecture, slices)
-            arrays = {name: file.get_tensor(name) for name in slices}
-        _require(values.pop("checksum") == _checksum(values, arrays), "its checksum is wrong")
-        if header.format == 1:
-            migrations.from_format_1(values)
-            header = _checked(values)
-        weights = _to_weights(header, architecture, arrays)
+            yield file, _header_values(path, file.metadata() or {})
     except ModelFileError:
         raise
     except OSError as error:
@@ -112,13 +127,9 @@ def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
         raise ModelFileError(
             f"{path} is damaged, or is not a charrnn model ({str(e)[:100]}). Get a fresh copy."
         ) from None
-    if header.training is None:
-        return weights, None
-    extras = {name.removeprefix(_TRAINING): a for name, a in arrays.items() if "/" in name}
-    return weights, TrainingState(header.training, extras)
 
 
-def _read_header(path: Path, metadata: dict[str, str]) -> dict[str, Any]:
+def _header_values(path: Path, metadata: dict[str, str]) -> dict[str, Any]:
     _require(_HEADER_KEY in metadata, "it has no charrnn header")
     header = json.loads(metadata[_HEADER_KEY])
     if header["format"] > FORMAT:
@@ -129,9 +140,15 @@ def _read_header(path: Path, metadata: dict[str, str]) -> dict[str, Any]:
     return header
 
 
-def _checked(values: dict[str, Any]) -> _Header:
+def _migrated(values: dict[str, Any]) -> Header:
+    _checked(values)
+    migrations.migrate(values)
+    return _checked(values)
+
+
+def _checked(values: dict[str, Any]) -> Header:
     try:
-        return _Header.model_validate(values)
+        return Header.model_validate(values)
     except ValidationError as error:
         raise ValueError(f"its {error.errors()[0]['loc'][0]} is not valid") from None
 
@@ -152,7 +169,7 @@ def _check_layout(architecture: Architecture, slices: dict[str, Any]) -> None:
 
 
 def _to_weights(
-    header: _Header, architecture: Architecture, arrays: dict[str, NDArray[Any]]
+    header: Header, architecture: Architecture, arrays: dict[str, NDArray[Any]]
 ) -> Weights:
     vocabulary = Vocabulary(header.vocab, header.items)
     table = Table(*(arrays[name] for name in _TABLE)) if architecture.ngrams else None

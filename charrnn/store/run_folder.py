@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -14,8 +13,6 @@ from charrnn import bundled, own_files
 from charrnn.errors import InputError, ModelFileError
 from charrnn.store.atomic import draft_of, keep_mode, replace, write_atomically, writing
 from charrnn.text.seen import Hashes, hash_items
-from charrnn.text.tape import BLOCK
-from charrnn.text.vocabulary import Ids, Vocabulary
 
 PathLike = str | os.PathLike[str]
 RUNS = Path("runs")
@@ -27,7 +24,7 @@ class RunFolder:
         self.best, self.last = self.path / own_files.BEST, self.path / own_files.LAST
         self.config, self.seen = self.path / own_files.CONFIG, self.path / own_files.SEEN
         self.metrics, self.samples = self.path / own_files.METRICS, self.path / own_files.SAMPLES
-        self.text = self.path / own_files.TEXT
+        self.copied_text = self.path / own_files.COPIED_TEXT
         self.piped_text = self.path / own_files.PIPED_TEXT
         self.piped_items = self.path / own_files.PIPED_ITEMS
         self.tensorboard = self.path / own_files.TENSORBOARD
@@ -136,39 +133,6 @@ class RunFolder:
             if len(stored) > 1 and stored[-1] == _seal(stored[:-1])[0]:
                 return stored[:-1]
         return None
-
-    def write_text(self, pieces: list[Ids], vocabulary: Vocabulary) -> None:
-        """It is as good as a copy of the data, so only its owner may read it."""
-
-        def blocks() -> Iterator[bytes]:
-            checksum = zlib.crc32(vocabulary.chars.encode())
-            for piece in pieces:
-                for first in range(0, len(piece), BLOCK):
-                    block = piece[first : first + BLOCK].astype(_id_type(vocabulary)).tobytes()
-                    checksum = zlib.crc32(block, checksum)
-                    yield block
-            yield checksum.to_bytes(4, "little")
-
-        write_atomically(self.text, blocks(), mode=0o600)
-
-    def data_stamp(self) -> int | None:
-        """It stays the same as a run goes on, and changes when another takes its place."""
-        with suppress(OSError):
-            return self.text.stat().st_mtime_ns
-        return None
-
-    def read_text(self, vocabulary: Vocabulary) -> Ids | None:
-        """None if the file is gone, damaged or another model's."""
-        with suppress(OSError):
-            stored = memoryview(self.text.read_bytes())
-            checksum = zlib.crc32(stored[:-4], zlib.crc32(vocabulary.chars.encode()))
-            if stored[-4:] == checksum.to_bytes(4, "little"):
-                return np.frombuffer(stored[:-4], _id_type(vocabulary))
-        return None
-
-
-def _id_type(vocabulary: Vocabulary) -> str:
-    return "u1" if len(vocabulary) <= 256 else "<u2"
 
 
 def _seal(hashes: Hashes) -> Hashes:

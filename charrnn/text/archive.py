@@ -10,6 +10,7 @@ from charrnn.errors import InputError
 from charrnn.text.source import READ_ERRORS, Source, check_total
 
 _NAMES_ARE_UTF8, _ENCRYPTED = 0x800, 0x1
+_ENTRY = b"PK\x01\x02"
 _MALFORMED = LookupError, ValueError, TypeError, AttributeError, SyntaxError, ExpatError
 
 
@@ -23,6 +24,8 @@ def members(source: Source) -> dict[str, Source]:
         ) from None
     found = {}
     for info in archive.infolist():
+        if _ENTRY in info.comment + info.extra:  # a wrong length hides the files that follow
+            raise InputError(f"{source.name} is damaged (its list of files). Get a fresh copy.")
         if info.flag_bits & _ENCRYPTED:
             raise InputError(f"{source.name} is locked by a password. Unpack it first.")
         if not info.is_dir() and not stat.S_ISLNK(info.external_attr >> 16):

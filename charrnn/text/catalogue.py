@@ -50,6 +50,7 @@ def _download(name: str, entry: dict[str, Any]) -> Path:
     target = cache / entry["file"]
     if not target.exists():
         logging.getLogger("charrnn").info("Downloading %s to %s", entry["url"], target)
+    level = pooch.get_logger().level
     pooch.get_logger().setLevel(logging.WARNING)  # it would print whatever --quiet says
     try:
         pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", target.name, cache)
@@ -60,4 +61,6 @@ def _download(name: str, entry: dict[str, Any]) -> Path:
         raise CharRNNError(
             f"Could not download {name} ({cause}).\nFetch {entry['url']} and save it as {target}"
         ) from None
+    finally:
+        pooch.get_logger().setLevel(level)
     return target

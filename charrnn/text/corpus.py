@@ -1,6 +1,7 @@
 """Read the data, choose its vocabulary, and split it into training and validation."""
 
 import hashlib
+import os
 from collections import Counter
 from dataclasses import dataclass
 
@@ -27,13 +28,13 @@ class Corpus:
     vocabulary: Vocabulary
     train: Sequences  # running text is a single sequence
     val: Sequences
-    whole: list[Ids]  # the pieces of the data, as it was read
     val_fraction: float | None  # None with a validation file
     by_lines: bool  # each line was read as an item
     labels: Labels
     counts: NDArray[np.int64]  # of each id in `train`
     seen: Hashes | None  # of every distinct item, sorted
-    fingerprint: str  # tells whether a resumed run has the same data
+    fingerprint: str  # tells whether a resumed run has the same data, split alike
+    text_fingerprint: str  # of the text before it was split, which is quicker to check
     notes: list[str]
 
     @property
@@ -80,17 +81,17 @@ def load_corpus(
     vocabulary = Vocabulary(chars, items)
     everything, seen = tape.finish(vocabulary), recorder.take_hashes() if items else None
 
-    whole = [everything.ids[: size + 1 if items else size]]
+    as_read = text_fingerprint(everything.ids[: size + items])
     if val_files:
         train = everything.select(slice(data_sequences))
         train = train if items else Sequences.of_text(everything.ids[:size], everything.labels)
-        split = Split(train, everything.select(slice(data_sequences, None)), None, whole)
+        split = Split(train, everything.select(slice(data_sequences, None)), None)
         if not split.val.chars:
             raise InputError(f"--val {val_files[0].name} has too little text to score.")
     elif items:
         fraction = or_default(settings.val_fraction, everything.chars, vocabulary)
         held_out = held_out_items(recorder.take_keys(), fraction, name)
-        split = Split(everything.select(~held_out), everything.select(held_out), fraction, whole)
+        split = Split(everything.select(~held_out), everything.select(held_out), fraction)
     else:
         split = split_text(everything, vocabulary, settings.val_fraction)
     if split.train.chars < 2:
@@ -102,15 +103,24 @@ def load_corpus(
         vocabulary=vocabulary,
         train=split.train,
         val=split.val,
-        whole=split.whole,
         val_fraction=split.fraction,
         by_lines=settings.lines,
         labels=labels,
         counts=split.train.counts(len(vocabulary)),
         seen=seen,
         fingerprint=_fingerprint(vocabulary, labels, split),
+        text_fingerprint=as_read,
         notes=notes,
     )
+
+
+def load_text(settings: Settings, piped: Source | None, vocabulary: Vocabulary) -> Ids:
+    """The data as it is read, with nothing held out and no `--val` file."""
+    reader = Reader(settings, piped)
+    val_files = reader.find([settings.val]) if settings.val and os.path.exists(settings.val) else []
+    recorder = Recorder(reader, vocabulary.items, hashes=False)
+    recorder.record(_without(val_files, reader.find(settings.data))[0])
+    return recorder.tape.finish(vocabulary).ids
 
 
 def _without(val_files: list[Source], files: list[Source]) -> tuple[list[Source], list[str]]:
@@ -133,13 +143,22 @@ def _choose_chars(counts: Counter[str], max_vocab: int | None) -> str:
     return chars
 
 
+def text_fingerprint(ids: Ids) -> str:
+    return _digest("", [(ids, "<u2")])
+
+
 def _fingerprint(vocabulary: Vocabulary, labels: Labels, split: Split) -> str:
-    digest = hashlib.sha256((vocabulary.chars + "\n".join(labels)).encode())
+    arrays = []
     for part in split.train, split.val:
-        arrays = [(part.ids, "<u2"), (part.starts, "<i8")]
+        arrays += [(part.ids, "<u2"), (part.starts, "<i8")]
         if part.labels:
             arrays += [(part.labels.starts, "<i8"), (part.labels.ids, "<i4")]
-        for array, type in arrays:
-            for start in range(0, len(array), BLOCK):
-                digest.update(array[start : start + BLOCK].astype(type).data)
+    return _digest(vocabulary.chars + "\n".join(labels), arrays)
+
+
+def _digest(text: str, arrays_and_types: list[tuple[Ids, str]]) -> str:
+    digest = hashlib.sha256(text.encode())
+    for array, type in arrays_and_types:
+        for start in range(0, len(array), BLOCK):
+            digest.update(array[start : start + BLOCK].astype(type).data)
     return digest.hexdigest()

@@ -9,7 +9,7 @@ from operator import not_
 
 from charrnn.errors import InputError
 from charrnn.text.decoding import as_text
-from charrnn.text.vocabulary import Vocabulary
+from charrnn.text.vocabulary import END, Vocabulary
 
 # Each kind of mark, in the order in which its forms stand in for one another.
 _SINGLE_QUOTES = "‘'’‚‹`", "’'ʼ‘›´′"  # opening, and closing
@@ -82,7 +82,7 @@ def read_as_typed(text: str, vocabulary: Vocabulary, what: str = "prime") -> lis
     forms = NearestForms(vocabulary).of_each(text)
     changes = [(c, form) for c, form in zip(text, forms, strict=True) if c not in vocabulary.ids]
     unknown = [char for char, form in changes if not form]
-    if 2 * sum(not char.isspace() for char in unknown) > len("".join(text.split())):
+    if unknown and _is_mostly_unknown(text, forms):
         raise InputError(
             f"Most of the {what} is characters that the model never saw: {_listed(unknown)}.\n"
             "Write it in the script of the training text. `charrnn info` lists the characters."
@@ -97,15 +97,36 @@ def read_as_typed(text: str, vocabulary: Vocabulary, what: str = "prime") -> lis
     return forms
 
 
+def _is_mostly_unknown(text: str, forms: list[str]) -> bool:
+    """In characters as people count them: an emoji may be made of ten code points."""
+    import regex  # slow to import, and most primes are all known
+
+    shown = [each.span() for each in regex.finditer(r"\X", text) if not each[0].isspace()]
+    return 2 * sum(not any(forms[start:end]) for start, end in shown) > len(shown)
+
+
+def tidy_prime(prime: object, vocabulary: Vocabulary) -> str:
+    """An item has no space before it, and no kind of space within it that the data's items lack."""
+    text = as_text(prime)
+    if not vocabulary.items:
+        return text
+    lacked = "".join(char for char in set(text) if char.isspace() and char not in vocabulary.ids)
+    text = text.lstrip().rstrip(lacked)
+    return text if "\n" in vocabulary.ids else text.replace("\n", " ")
+
+
 def known_form(prime: object, vocabulary: Vocabulary) -> str:
     """What a model reads of a prime."""
-    return "".join(read_as_typed(as_text(prime)[-PRIME_CHARS:], vocabulary))
+    return "".join(read_as_typed(tidy_prime(prime, vocabulary)[-PRIME_CHARS:], vocabulary))
 
 
-def ends_a_word(prime: str, forms: list[str]) -> bool:
-    """As "the 🎉" does, which the model reads as "the" and must not make "them" of."""
+def barred_after(prime: str, forms: list[str], vocabulary: Vocabulary) -> list[int]:
+    """The ids that may not come next."""
+    # The model reads "the 🎉" as "the", and must not make "them" of it.
     passed_over = len(list(takewhile(not_, reversed(forms))))
-    return " " in prime[len(prime) - passed_over :]
+    if " " in prime[len(prime) - passed_over :] and " " in vocabulary.ids:
+        return [id for char, id in vocabulary.ids.items() if char.isalnum()]
+    return [END] if vocabulary.items and not prime[-1:].strip() else []
 
 
 def _listed(chars: list[str]) -> str:

@@ -60,7 +60,7 @@ class Reader:
 
     def texts(self, files: Sequence[Source]) -> Iterator[tuple[Source, Iterator[Labelled]]]:
         """Each file, with its running text in chunks."""
-        records = self._records(files, wanted=False)
+        files, records = self._choose(files, wants_columns=False)
 
         def of_file(file: Source) -> Iterator[Labelled]:
             if not records:
@@ -83,7 +83,7 @@ class Reader:
         """Each item, with no spaces around it. Blank ones are dropped."""
         how = self.settings.splitting
         has_tables = any(file.format in TABLES for file in files)
-        records = self._records(files, wanted=has_tables and how in (None, "none"))
+        files, records = self._choose(files, wants_columns=has_tables and how in (None, "none"))
 
         def of_file(file: Source) -> Iterator[Labelled]:
             if file.format == "fasta" and how != "files":
@@ -103,12 +103,27 @@ class Reader:
         for _, items in self._each(files, of_file, records):
             yield from items
 
-    def _records(self, files: Sequence[Source], wanted: bool) -> Records | None:
-        """None if the files are read as they stand, and not by their columns."""
+    def _choose(
+        self, files: Sequence[Source], wants_columns: bool
+    ) -> tuple[list[Source], Records | None]:
+        """Those of a folder that are like the rest, and their records if they are read so."""
         workbooks = [file for file in files if file.format == "xlsx"]
         has_no_text = len(workbooks) == len(files) or not all(f.in_folder for f in workbooks)
-        by_columns = wanted or self._wants_columns or has_no_text
-        return Records(self.settings, self.skipped) if by_columns else None
+        by_columns = wants_columns or self._wants_columns or has_no_text
+        sequences = not self.settings.splitting and self._are_structured(files)
+        structured = (by_columns or sequences) and any(f.format in _STRUCTURED for f in files)
+        chosen = []
+        for file in files:
+            is_stray = file.in_folder and structured and file.format not in _STRUCTURED
+            if is_stray or (by_columns and is_about_the_rest(file)):
+                self.skipped.add("files that are not tables or FASTA", file.name)
+            elif file.format == "xlsx" and not by_columns:
+                self.skipped.add("workbooks", file.name)
+            elif file.format in (*DOCUMENTS, "fasta") and self._wants_columns:
+                raise InputError(f"{file.name} is not a table, so it has no columns to choose.")
+            else:
+                chosen.append(file)
+        return chosen, Records(self.settings, self.skipped, chosen) if by_columns else None
 
     def _each(
         self,
@@ -116,9 +131,7 @@ class Reader:
         read: Callable[[Source], Iterator[Labelled]],
         records: Records | None,
     ) -> Iterator[tuple[Source, Iterator[Labelled]]]:
-        """What `read` gives for each file, but for those of a folder that are not like the rest."""
-        sequences = not self.settings.splitting and self._are_structured(files)
-        structured = (records or sequences) and any(file.format in _STRUCTURED for file in files)
+        """What `read` gives for each file, but for those of a folder that lack the columns."""
         lacking: dict[Source, NoSuchField] = {}
         has_read = False
 
@@ -136,15 +149,7 @@ class Reader:
                 self.skipped.add("tables without those columns", file.name)
 
         for file in files:
-            is_stray = file.in_folder and structured and file.format not in _STRUCTURED
-            if is_stray or (records and is_about_the_rest(file)):
-                self.skipped.add("files that are not tables or FASTA", file.name)
-            elif file.format == "xlsx" and not records:
-                self.skipped.add("workbooks", file.name)
-            elif file.format in (*DOCUMENTS, "fasta") and self._wants_columns:
-                raise InputError(f"{file.name} is not a table, so it has no columns to choose.")
-            else:
-                yield file, of_file(file)
+            yield file, of_file(file)
         if lacking and (not has_read or not self.settings.field):
             raise _of_the_largest(lacking)
         if records:

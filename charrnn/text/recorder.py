@@ -20,8 +20,14 @@ from charrnn.text.tape import Tape, in_groups
 
 
 class Recorder:
-    def __init__(self, reader: Reader, items: bool) -> None:
-        self.tape, self._reader, self._items = Tape(items), reader, items
+    def __init__(self, reader: Reader, items: bool, hashes: bool = True) -> None:
+        """Items need `hashes` only if they are to be split."""
+        self.tape, self._reader, self._items, self._wants_hashes = (
+            Tape(items),
+            reader,
+            items,
+            hashes,
+        )
         self._is_labelled = bool(reader.settings.label or reader.settings.label_by_file)
         self._label_ids, self._label_counts = {"": NO_LABEL}, Counter[int]()
         self._keys, self._hashes = bytearray(), bytearray()  # which grow without being copied
@@ -38,8 +44,9 @@ class Recorder:
             items = [item for item, _ in group]
             labels = [self._label_id(name, 1) for _, name in group] if self._is_labelled else None
             self.tape.add_items(items, labels)
-            self._keys += item_keys(items).tobytes()
-            self._hashes += hash_items(items).tobytes()
+            if self._wants_hashes:
+                self._keys += item_keys(items).tobytes()
+                self._hashes += hash_items(items).tobytes()
 
     def _ended(self, chunks: Iterator[Labelled], is_last: bool) -> Iterator[tuple[str, int | None]]:
         last = "\n"

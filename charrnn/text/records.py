@@ -1,14 +1,14 @@
 """From the rows of any table to labelled texts, by `--field`, `--label` and `--where`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.printable import one_line
 from charrnn.text.decoding import read_chunks
 from charrnn.text.formats.fields import Row, folded
-from charrnn.text.formats.json_records import read_json
+from charrnn.text.formats.json_records import JsonReader
 from charrnn.text.formats.table import read_table
 from charrnn.text.kinds import opens_like_json
 from charrnn.text.skipped import Skipped
@@ -20,7 +20,7 @@ _MOST_VALUES_KEPT = 1000
 
 
 class Records:
-    def __init__(self, settings: Settings, skipped: Skipped) -> None:
+    def __init__(self, settings: Settings, skipped: Skipped, files: Sequence[Source]) -> None:
         self._settings, self._skipped = settings, skipped
         self._wanted: dict[str, set[str]] = {}
         spellings: dict[str, str] = {}
@@ -29,10 +29,15 @@ class Records:
             self._wanted.setdefault(name, set()).add(folded(value))
         self._seen: dict[str, Counter[str]] = {name: Counter() for name in self._wanted}
         self._kept = 0
+        fields, label = settings.fields, settings.label
+        self._names = [*fields, *([label] if label else []), *self._wanted] if fields else []
+        self._json_files = dict.fromkeys(filter(self._is_json, files))
+        self._json = JsonReader(
+            list(self._json_files), settings.encoding, self._names, len(fields), skipped
+        )
 
     def of(self, file: Source) -> Iterator[Labelled]:
-        fields, label = self._settings.fields, self._settings.label
-        names = [*fields, *([label] if label else []), *self._wanted] if fields else []
+        fields, label, names = self._settings.fields, self._settings.label, self._names
         count, first_condition = len(fields) or 1, len(names) - len(self._wanted)
         for row in self._rows(file, names):
             if len(row) < len(names) or ((label or self._wanted) and not fields):
@@ -49,11 +54,14 @@ class Records:
             from charrnn.text.formats.xlsx import read_xlsx  # its library is slow to import
 
             return read_xlsx(file, names, self._skipped)
-        unknown = file.format == "text" and not settings.delimiter
-        start = next(read_chunks(file, settings.encoding)) if unknown else ""
-        if file.format == "json" or opens_like_json(start):
-            return read_json(file, settings.encoding, names, len(settings.fields), self._skipped)
+        if file in self._json_files:
+            return self._json.rows(file)
         return read_table(file, settings.encoding, names, settings.delimiter)
+
+    def _is_json(self, file: Source) -> bool:
+        if file.format == "text" and not self._settings.delimiter:
+            return opens_like_json(next(read_chunks(file, self._settings.encoding)))
+        return file.format == "json"
 
     def _holds(self, values: Row) -> bool:
         """A value of several lines, such as a list of tags, may match by any one."""

@@ -12,6 +12,7 @@ class Skipped:
     def __init__(self) -> None:
         self.names: defaultdict[str, list[str]] = defaultdict(list)  # of files, by the reason
         self.counts: Counter[str] = Counter()  # of what has no name, such as blank items
+        self.remarks: list[str] = []
         self._firsts: dict[str, str] = {}
 
     def add_record(self, reason: str, source: Source, number: int, unit: str = "line") -> None:
@@ -22,7 +23,7 @@ class Skipped:
         self.names[reason].append(name if name.isprintable() else repr(name))
 
     def notes(self) -> list[str]:
-        notes = []
+        notes = list(self.remarks)
         for reason, names in sorted(self.names.items()):
             shown = sorted(set(names))[: None if reason == SECRET else _MOST_NAMES]
             rest = len(set(names)) - len(shown)

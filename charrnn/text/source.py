@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import tempfile
@@ -9,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -23,6 +25,39 @@ READ_ERRORS = OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, NotImpl
 Format = Literal["text", "csv", "json", "xlsx", "fasta", "docx", "epub", "html", "rtf"]
 
 
+class _Streams(io.RawIOBase):
+    """Compressed streams, one after another. The library's own readers would take a damaged one for
+    junk at the file's end, and stop in silence."""
+
+    def __init__(self, new_decompressor: Callable[[], Any], file: IO[bytes]) -> None:
+        self._new, self._file, self._stream = new_decompressor, file, new_decompressor()
+
+    def readinto(self, buffer: Any) -> int:
+        text = b""
+        while not text:
+            if self._stream.eof:
+                data = self._stream.unused_data.lstrip(b"\0")  # padding
+                while not data and (more := self._file.read(CHUNK_BYTES)):
+                    data = more.lstrip(b"\0")
+                if not data:
+                    return 0
+                self._stream = self._new()
+            elif not self._stream.needs_input:
+                data = b""
+            elif not (data := self._file.read(CHUNK_BYTES)):
+                raise EOFError("it is cut short")
+            text = self._stream.decompress(data, len(buffer))
+        buffer[: len(text)] = text
+        return len(text)
+
+    def readable(self) -> bool:
+        return True
+
+
+def _strictly(new_decompressor: Callable[[], Any], file: IO[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_Streams(new_decompressor, file))
+
+
 class Compression(NamedTuple):
     open: Callable[[Any], Any]
     best_ratio: int
@@ -30,8 +65,8 @@ class Compression(NamedTuple):
 
 _COMPRESSIONS = {
     ".gz": Compression(gzip.open, 1032),
-    ".bz2": Compression(bz2.open, 50_000_000),
-    ".xz": Compression(lzma.open, 7000),
+    ".bz2": Compression(partial(_strictly, bz2.BZ2Decompressor), 50_000_000),
+    ".xz": Compression(partial(_strictly, lzma.LZMADecompressor), 7000),
 }
 
 
@@ -80,10 +115,11 @@ class Source:
         return self.copy.seek(0, os.SEEK_END) if self.copy else self.path.stat().st_size
 
     def open(self) -> IO[bytes]:
-        if not self.member:
-            return self.compression.open(self.path) if self.compression else self.path.open("rb")
-        file = self.member[0].open(self.member[1])
-        return self.compression.open(file) if self.compression else file
+        """For a reader that seeks."""
+        return io.BytesIO(b"".join(self.chunks())) if self.compression else self._open_as_stored()
+
+    def _open_as_stored(self) -> IO[bytes]:
+        return self.member[0].open(self.member[1]) if self.member else self.path.open("rb")
 
     def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         try:
@@ -92,11 +128,14 @@ class Source:
                     self.copy.seek(start)  # two readers may take turns
                     yield self.copy.read(size)
                 return
-            with self.open() as file:
+            with self._open_as_stored() as stored:
+                file = self.compression.open(stored) if self.compression else stored
                 while chunk := file.read(size):
                     yield chunk
         except READ_ERRORS as error:
             cause = getattr(error, "strerror", None) or error
+            if self.is_packed and not getattr(error, "errno", None):
+                cause = f"it is damaged ({cause}). Get a fresh copy"
             raise InputError(f"Cannot read {self.name}: {cause}.") from None
 
     def head(self, size: int = 2**20) -> bytes:

@@ -1,7 +1,5 @@
 """Stretches of a text, as rows of a start and an end."""
 
-from collections import deque
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,6 +34,12 @@ def size(spans: Spans) -> int:
     return int(np.diff(spans).sum())
 
 
+def places(spans: Spans) -> Places:
+    """Every place that they cover."""
+    lengths = np.diff(spans)[:, 0]
+    return np.arange(lengths.sum()) + (spans[:, 1] - lengths.cumsum()).repeat(lengths)
+
+
 def inside(places: Places, spans: Spans) -> NDArray[np.bool]:
     return spans.ravel().searchsorted(places, "right") % 2 == 1
 
@@ -59,22 +63,3 @@ def cut_out(ids: Ids, spans: Spans) -> Ids:
             ids[kept : kept + len(block)] = block
             kept += len(block)
     return ids[:kept]
-
-
-def copied(ids: Ids, spans: Spans) -> list[Ids]:
-    return [ids[start:end].copy() for start, end in spans.tolist()]
-
-
-def put_back(rest: list[Ids], spans: Spans, parts: list[Ids]) -> list[Ids]:
-    """The pieces of a text from before `cut_out` took these parts from it, and left the rest."""
-    waiting = deque(zip(after_cutting(spans[:, 0], spans).tolist(), parts, strict=True))
-    pieces: list[Ids] = []
-    done = 0
-    for piece in rest:
-        while waiting and waiting[0][0] <= done + len(piece):
-            place, part = waiting.popleft()
-            pieces += piece[: place - done], part
-            piece, done = piece[place - done :], place
-        pieces.append(piece)
-        done += len(piece)
-    return pieces

@@ -33,7 +33,6 @@ class Split:
     train: Sequences
     val: Sequences
     fraction: float | None  # None with a validation file
-    whole: list[Ids]  # the pieces of the data, as it was read
     copied_chars: int = 0  # left out, as they stand elsewhere in the text
 
 
@@ -68,11 +67,10 @@ def split_text(files: Sequences, vocabulary: Vocabulary, fraction: float | None)
     """Keep one copy of what is repeated, hold some out, and cut what still echoes that."""
     ids, ends = files.ids, np.append(files.starts[1:], len(files.ids))
     if fraction == 0:
-        return Split(Sequences.of_text(ids, files.labels), Sequences.of_text(ids[:0]), 0.0, [ids])
+        return Split(Sequences.of_text(ids, files.labels), Sequences.of_text(ids[:0]), 0.0)
 
     shingles = copies.Shingles.of(ids, vocabulary)
     repeats = _to_whole_lines(copies.repeats(shingles, ends), ids, vocabulary, shingles.spacing)
-    repeated = spans.copied(ids, repeats)
     ids, shingles = spans.cut_out(ids, repeats), shingles.after_cutting(repeats)
     # A file that mostly repeats what came before is a later draft of it, and not a new document.
     kept_ends = spans.after_cutting(ends, repeats)
@@ -87,14 +85,12 @@ def split_text(files: Sequences, vocabulary: Vocabulary, fraction: float | None)
     labels = _after_cutting(files.labels, repeats)
     not_val = spans.without(np.array([[0, len(ids)]]), held_out)
     not_train = spans.union(held_out, echoes)
-    set_aside = spans.copied(ids, not_train)
     train = spans.cut_out(ids, not_train)
     copied = len(files.ids) - len(train) - len(val)
     return Split(
         Sequences.of_text(train, _after_cutting(labels, not_train)),
         Sequences.of_text(val, _after_cutting(labels, not_val)),
         fraction,
-        spans.put_back(spans.put_back([train], not_train, set_aside), repeats, repeated),
         copied,
     )
 

@@ -37,6 +37,13 @@ class Sequences:
     def select(self, which: NDArray[np.bool | np.integer] | slice) -> "Sequences":
         return replace(self, starts=self.starts[which], lengths=self.lengths[which])
 
+    def holding(self, places: NDArray[np.integer]) -> NDArray[np.integer]:
+        """For each place in `ids`, the number of the stretch that it lies in, or -1."""
+        if not len(self):
+            return np.full(len(places), -1)
+        numbers = self.starts.searchsorted(places.astype(self.starts.dtype), "right") - 1
+        return np.where(places <= self.starts[numbers] + self.lengths[numbers], numbers, -1)
+
     def excerpts(self, count: int, length: int, items: bool) -> "Sequences":
         """From all over. Items give their beginnings, and being short, four times as many."""
         if items:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import regex
 
+from charrnn.text.details import with_details_blanked
 from charrnn.text.stretches import Codes, codes_of, hashes_in
 from charrnn.text.tape import BLOCK
 from charrnn.text.vocabulary import UNKNOWN, Ids, Vocabulary
@@ -17,19 +18,21 @@ _MOST_HASHES = 2**24
 
 
 class TrainingText:
-    def __init__(self, ids: Ids, vocabulary: Vocabulary) -> None:
-        self._ids, self._vocabulary = ids, vocabulary
+    def __init__(self, ids: Ids, vocabulary: Vocabulary, keep_details: bool = True) -> None:
+        self._ids, self._vocabulary, self._keep_details = ids, vocabulary, keep_details
         self._stretches: tuple[int, tuple[int, Codes]] | None = None  # the last asked for
 
     @cached_property
     def words(self) -> list[str]:
-        """Each distinct word, in order."""
-        symbols = self._vocabulary.symbols
+        """Each distinct word, in order. A password is none, or samples would be steered to it."""
+        ids, symbols = self._ids, self._vocabulary.symbols
+        if not self._keep_details:
+            ids = with_details_blanked(ids, self._vocabulary)
         kept = [ord(c if c and (LETTER.match(c) or c in APOSTROPHES) else " ") for c in symbols]
         kept[UNKNOWN] = 0  # it may have been a letter
         code_points, runs, unfinished = np.array(kept, "<u4"), set[str](), ""
-        for first in range(0, len(self._ids), BLOCK):
-            block = code_points.take(self._ids[first : first + BLOCK]).tobytes().decode("utf-32-le")
+        for first in range(0, len(ids), BLOCK):
+            block = code_points.take(ids[first : first + BLOCK]).tobytes().decode("utf-32-le")
             whole, _, unfinished = (unfinished[-2 * _LONGEST_WORD :] + block).rpartition(" ")
             runs.update(whole.split())
         runs.add(unfinished)

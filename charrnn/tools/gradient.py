@@ -6,6 +6,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from charrnn.model.cells import CELLS
+from charrnn.model.torch_defaults import torch_defaults
 from charrnn.model.torch_network import Network
 from charrnn.model.weights import Weights
 from charrnn.tools.chart import Line, chart, linear_axis, powers_axis
@@ -34,7 +35,7 @@ def _chart(norms_by_name: dict[str, list[float]]) -> str | None:
     return chart(lines, x, powers_axis("norm of the gradient", min(powers), max(powers)))
 
 
-@torch.enable_grad()
+@torch_defaults()
 def gradient_reach(
     weights: Weights, ids: list[int], label: int | None = None
 ) -> list[dict[str, list[float]]]:

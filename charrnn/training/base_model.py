@@ -1,14 +1,16 @@
 """The model that a run starts from, if any: the one named, or English where that will help."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from charrnn import bundled
-from charrnn.config import AUTO, ENGLISH, NONE, SHAPE, Settings
+from charrnn.config import AUTO, ENGLISH, NONE, SHAPE, Settings, parse
 from charrnn.errors import InputError
-from charrnn.model.weights import Weights
+from charrnn.model.weights import Architecture, Weights
 from charrnn.options import flag
-from charrnn.store.model_file import read_model
+from charrnn.store.model_file import read_header, read_model
 from charrnn.store.run_folder import locate_model
 from charrnn.text.corpus import Corpus
 from charrnn.training import recipe
@@ -20,6 +22,7 @@ class Start(NamedTuple):
     settings: Settings  # they say what was chosen, and have its cell and sizes
     base: Weights | None = None
     tuning: FineTuning | None = None
+    why_no_base: str = ""  # for the summary, where `auto` passed it over
 
 
 def read_named(settings: Settings) -> Weights | None:
@@ -35,18 +38,24 @@ def read_named(settings: Settings) -> Weights | None:
 def choose(named: Weights | None, settings: Settings, corpus: Corpus, device: Device) -> Start:
     if named:
         return Start(_shaped_like(named, settings), named, FineTuning.of(named, corpus))
-    if settings.init_from == AUTO and settings.given().keys().isdisjoint(SHAPE):
-        english = _read(bundled.ENGLISH)
-        known = corpus.counts[
-            [c in english.vocabulary.ids for c in corpus.vocabulary.symbols]
-        ].sum()
-        is_its_script = known > corpus.counts.sum() / 2  # which spares a trial that is sure to fail
-        if is_its_script and recipe.suits_budget(english.architecture, settings, corpus, device):
-            tuning = FineTuning.of(english, corpus)
-            if tuning.is_head_start:
-                settings = _shaped_like(english, settings.updated({"init_from": ENGLISH}))
-                return Start(settings, english, tuning)
-    return Start(settings.updated({"init_from": NONE}))
+    scratch = settings.updated({"init_from": NONE})
+    if settings.init_from == NONE:
+        return Start(scratch)
+    english = read_header(bundled.ENGLISH)
+    size = Architecture(**english.architecture.model_dump())
+    known = corpus.counts[np.isin(corpus.vocabulary.symbols, list(english.vocab))].sum()
+    if known <= corpus.counts.sum() / 2:  # which spares a trial that is sure to fail
+        return Start(scratch, why_no_base="the English model does not know this script")
+    if clash := _clash(_shape_of(size), settings):
+        return Start(scratch, why_no_base=clash.format("the English model"))
+    # What is typed is the base's own shape, so the choice must be that of typing nothing.
+    untyped = parse({name: v for name, v in settings.given().items() if name not in SHAPE})
+    if not recipe.suits_budget(size, untyped, corpus, device):
+        return Start(scratch, why_no_base="the English model's size does not suit this budget")
+    base = _read(bundled.ENGLISH)
+    if not (tuning := FineTuning.of(base, corpus)).is_head_start:
+        return Start(scratch, why_no_base="this text is too unlike the English model's")
+    return Start(_shaped_like(base, settings.updated({"init_from": ENGLISH})), base, tuning)
 
 
 def _read(path: Path) -> Weights:
@@ -54,14 +63,23 @@ def _read(path: Path) -> Weights:
 
 
 def _shaped_like(base: Weights, settings: Settings) -> Settings:
-    shape = {name: getattr(base.architecture, name) for name in SHAPE}
+    shape = _shape_of(base.architecture)
     wants_table = settings.ngrams or settings.ngram_rows
     if wants_table and not base.table:  # a table starts blank, so one can be added
         del shape["ngrams"], shape["ngram_rows"]
+    if clash := _clash(shape, settings):
+        problem = clash.format("the --init-from model")
+        raise InputError(f"{problem}. Leave it out, or give --init-from none.")
+    return settings.updated(shape)
+
+
+def _shape_of(size: Architecture) -> dict[str, Any]:
+    return {name: getattr(size, name) for name in SHAPE}
+
+
+def _clash(shape: dict[str, Any], settings: Settings) -> str:
+    """The first typed size that differs, with a gap for the name of the model."""
     for name, value in settings.given().items():
         if shape.get(name, value) != value:
-            raise InputError(
-                f"{flag(name)} is {value}, but the --init-from model has {shape[name]}. "
-                "Leave it out, or give --init-from none."
-            )
-    return settings.updated(shape)
+            return f"{flag(name)} is {value}, but {{}} has {shape[name]}"
+    return ""

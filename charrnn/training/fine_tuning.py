@@ -11,8 +11,10 @@ from charrnn.model.init import initial_weights
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Weights
 from charrnn.text.corpus import Corpus
+from charrnn.text.vocabulary import END, Ids
 
 _EXCERPTS, _EXCERPT_CHARS, _MOST_COMPRESSED = 32, 128, 300_000
+_SHORT_LINE = 20  # such as a speaker's name, which new text would repeat too
 _SOON_REACHED = 0.7  # of the loss of guessing by frequency, from scratch and on almost any text
 
 
@@ -67,12 +69,23 @@ class FineTuning:
         return min(max(data, repeated), 16 * few_seconds)
 
 
-def _loss_from_scratch(corpus: Corpus) -> float:
-    """A compressor stands in: it too does better on more text, and on simpler text."""
-    train = corpus.train
-    if corpus.vocabulary.items:
+def _without_repeats(corpus: Corpus) -> Ids:
+    """The start of the text. An item or a long line that comes again would compress to nothing."""
+    train, vocabulary = corpus.train, corpus.vocabulary
+    if vocabulary.items:
         train = train.select(slice(int(_MOST_COMPRESSED / train.lengths.mean()) + 1))
     ids = train.targets()[:_MOST_COMPRESSED]
+    ends = np.flatnonzero(ids == (END if vocabulary.items else vocabulary.ids.get("\n")))
+    distinct = {
+        line.tobytes() if vocabulary.items or len(line) > _SHORT_LINE else number: line
+        for number, line in enumerate(np.split(ids, ends + 1))
+    }
+    return np.concatenate(list(distinct.values()))
+
+
+def _loss_from_scratch(corpus: Corpus) -> float:
+    """A compressor stands in: it too does better on more text, and on simpler text."""
+    ids = _without_repeats(corpus)
     compressed = math.log(256) * len(bz2.compress(ids.tobytes())) / len(ids)
     shares = corpus.counts[corpus.counts > 0] / corpus.counts.sum()
     by_frequency = -float(shares @ np.log(shares))

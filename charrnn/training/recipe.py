@@ -213,6 +213,8 @@ class _Rule:
             "hidden_size": units,
             "embedding_size": self._width,
             "ngrams": self._ngrams,
+            "ngram_rows": self._table_rows(units),
+            "ngram_lr": float(f"{ngram_lr:.2g}"),
             "batch_size": rows,
             "seq_len": window,
             "lr": float(f"{lr:.2g}"),
@@ -220,14 +222,7 @@ class _Rule:
             "dropout": round(max(dropout, 0.0), 2) if repeats else 0.0,
         }
         chosen |= {k: getattr(given, k) for k in chosen if getattr(given, k) is not None}
-        if not self._ngrams:
-            return chosen | {"ngram_rows": 0, "ngram_lr": 0.0}
-        # Here 0 is what a config from a run with no table says, and so counts as not given.
-        table_rows = given.ngram_rows or self._table_rows(units)
-        return chosen | {
-            "ngram_rows": table_rows,
-            "ngram_lr": given.ngram_lr or float(f"{ngram_lr:.2g}"),
-        }
+        return chosen if self._ngrams else chosen | {"ngram_rows": 0, "ngram_lr": 0.0}
 
     def shards(self) -> int:
         """One for each core, while each still has enough to do."""

@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 from charrnn.config import parse
 from charrnn.inference.engine import Engine
 from charrnn.model.numpy_network import NumpyNetwork
+from charrnn.model.torch_defaults import torch_defaults
 from charrnn.model.torch_network import Memory, Network, to_array
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
@@ -61,6 +62,7 @@ class TorchEngine:
         return Memory(torch.cat(parts, dim=2), torch.cat(histories))
 
 
+@torch_defaults()
 def engine_on(name: str, weights: Weights) -> Engine:
     device = choose_device(parse({"device": name, "precision": "fp32"}))
     if device.note:

@@ -49,12 +49,12 @@ def test_train_then_sample_with_no_arguments():
     assert "Best validation loss" in done.stderr and "%|" not in done.stderr
     assert {path.name for path in Path("runs/python").glob("[!.]*")} == {
         *("config.yaml", "best.safetensors", "last.safetensors"),
-        *("metrics.jsonl", "samples.txt", "text.ids", "tensorboard"),
+        *("metrics.jsonl", "samples.txt", "tensorboard"),
     }
     sampled = cli("sample")
     assert len(sampled.stdout) == 501 and "python" in sampled.stderr
     info = json.loads(cli("info", "--json").stdout)
-    assert (info["step"], info["val_loss"], info["format"]) == (12, result["val_loss"], 2)
+    assert (info["step"], info["val_loss"], info["format"]) == (12, result["val_loss"], 3)
 
 
 def test_wildcards_are_filled_in_where_the_shell_leaves_them():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import charrnn
 from charrnn.inference.constraints.max_copy import MaxCopy
+from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import RunFolder
 from charrnn.text import stretches, training_text
 from charrnn.text.vocabulary import Vocabulary
@@ -110,26 +111,32 @@ def test_no_repeat_can_use_up_every_stretch_and_then_says_so():
         list(model.stream(no_repeat=3, length=11))
 
 
-def test_the_limits_need_the_run_folder_and_not_the_data():
+def test_the_limits_read_the_data_again_and_the_run_holds_none_of_it(capsys):
     shutil.copy(PROSE, "mine.txt")
-    run = charrnn.train("mine.txt", steps=5, **TINY).path
-    assert (run / "text.ids").stat().st_mode & 0o077 == 0
+    run = charrnn.train("mine.txt", steps=5, **TINY | {"quiet": False}).path
+    ids = weights_of(run).vocabulary.encode(PROSE.read_text()[500:540])
+    for copy in PROSE.read_bytes()[500:540], ids.tobytes(), ids.astype("u1").tobytes():
+        assert not any(copy in file.read_bytes() for file in run.glob("*.*"))
+    assert "copy of this text" not in capsys.readouterr().err
     with pytest.raises(charrnn.InputError, match="--max-copy needs the whole run folder"):
         charrnn.load(run / "best.safetensors").sample(max_copy=9)
-    stored = (run / "text.ids").read_bytes()
-    (run / "text.ids").write_bytes(stored[1:])
-    assert "--resume" in cli("sample", run, "--real-words", status=2).stderr
-    charrnn.train(out=run, resume=True, quiet=True)
-    Path("mine.txt").unlink()
-    assert_kept({"real_words": True}, cli("sample", run, "--real-words").stdout, PROSE.read_text())
+    expected, loss = charrnn.load(run).sample(real_words=True, seed=0), charrnn.load(run).evaluate()
+
+    Path("mine.txt").rename("moved.txt")
+    assert "--data PATH" in cli("sample", run, "--real-words", status=2).stderr
+    moved = cli("sample", run, "--real-words", "--seed", 0, "--data", "moved.txt")
+    assert moved.stdout == expected + "\n" and charrnn.load(run).evaluate(data="moved.txt") == loss
+    Path("mine.txt").write_text(PROSE.read_text().replace("barley", "barely"))
+    with pytest.raises(charrnn.InputError, match=r"mine\.txt\) has changed"):
+        charrnn.load(run).sample(max_copy=9)
 
 
 @pytest.mark.parametrize("copies", [1, 3])
-def test_the_run_keeps_its_text_as_it_was_read(copies):
+def test_text_from_memory_is_copied_and_comes_back_as_it_was_read(copies, capsys):
     text = PROSE.read_text() * copies + "".join(map(chr, range(0x4E00, 0x4E00 + 100 * copies)))
-    run = charrnn.train(text=text, steps=1, **TINY)
-    vocabulary = weights_of(run).vocabulary
-    assert vocabulary.decode(RunFolder(run).read_text(vocabulary)) == text
+    data = RunData.of(RunFolder(charrnn.train(text=text, steps=1, **TINY | {"quiet": False})))
+    assert data.vocabulary.decode(data.text()) == text
+    assert "will hold a copy of this text" in capsys.readouterr().err
 
 
 def indexed(text):

@@ -8,6 +8,7 @@ from charrnn.text.prime import read_as_typed
 from charrnn.text.vocabulary import Vocabulary
 from tests.helpers import LIST, cli, random_weights, saved
 
+EMOJI = ["🤷\u200d♀\ufe0f", "👍🏽", "🇳🇴", "👩\u200d👩\u200d👧"]
 CASES = [
     ("I don't", "I don’t"),
     ("\"Go,\" ('it')", "“Go,” (‘it’)"),
@@ -82,3 +83,37 @@ def test_a_stop_that_can_never_come_is_an_error(chars, stop, advice):
 def test_with_no_prime_a_text_opens_a_paragraph():
     texts = [sample.text for sample in charrnn.load("english").samples(count=40, length=9, seed=0)]
     assert sum(text.lstrip(" \"'“‘")[:1].isupper() for text in texts) >= 36
+
+
+@pytest.mark.parametrize("prime", ["ab ", "ab\n", " ab", "ab\r\n\t"])
+def test_spaces_that_no_item_could_have_are_no_part_of_a_prime(prime):
+    model = charrnn.load(saved(random_weights(items=True)))
+    assert list(model.samples(prime, seed=0)) == list(model.samples("ab", seed=0))
+    assert model.probabilities(prime) == model.probabilities("ab")
+
+
+def test_an_item_goes_on_after_a_space_that_it_may_hold_and_keeps_to_one_line():
+    model = charrnn.load(saved(random_weights(chars="ab ", items=True)))
+    for prime in "a b ", "a\nb \n":
+        texts = [sample.text for sample in model.samples(prime, 50, seed=0)]
+        assert all(text.startswith("a b ") and len(text) > 4 for text in texts)
+
+
+def test_a_text_with_no_spaces_goes_on_after_one():
+    assert len(charrnn.load(saved(random_weights())).sample("ab ", length=9)) == 12
+
+
+@pytest.mark.parametrize("emoji", EMOJI)
+def test_an_emoji_is_one_character(emoji):
+    model = charrnn.load(saved(random_weights(chars="ab ")))
+    assert model.sample(f"a {emoji}", length=1) == f"a {emoji} "
+    with pytest.raises(charrnn.InputError, match="never saw"):
+        model.sample(f"a {emoji}{emoji}")
+
+
+@pytest.mark.parametrize("items", [False, True])
+def test_a_prime_fits_a_pattern_as_typed_or_else_as_read(items):
+    file = saved(random_weights(chars="春风，", items=items))
+    for comma in ",", "，":
+        done = cli("sample", file, "--prime", "春,", "--pattern", f"春{comma}风风", "-n", 1)
+        assert done.stdout == f"春{comma}风风\n"

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import struct
 from dataclasses import replace
@@ -92,9 +93,9 @@ def test_sizes_that_lie_take_no_memory():
 
 def test_a_newer_format_asks_for_an_upgrade(monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(model_file, "FORMAT", 3)
+        future.setattr(model_file, "FORMAT", 99)
         data = Path(saved(random_weights())).read_bytes()
-    refused(data, "format 3.*Upgrade")
+    refused(data, "format 99.*Upgrade")
 
 
 def test_a_copied_model_needs_nothing_else_and_tells_no_secrets():
@@ -138,7 +139,7 @@ def test_a_run_of_release_0_2_0_resumes_to_the_loss_that_it_would_have_reached(n
         60,
         pytest.approx(expected, abs=0.02 if name == "text" else 2e-3),
     )
-    assert charrnn.load(run).info.format == 2 and not charrnn.load(run).info.ngrams
+    assert charrnn.load(run).info.format == model_file.FORMAT and not charrnn.load(run).info.ngrams
 
 
 def test_a_run_whose_data_now_splits_otherwise_says_so_and_still_serves():
@@ -147,3 +148,29 @@ def test_a_run_whose_data_now_splits_otherwise_says_so_and_still_serves():
         charrnn.train(out="run", resume=True)
     assert len(charrnn.load("run").sample()) == 500
     assert charrnn.train("run/piped-input", init_from="run", steps=2, quiet=True).val_loss < 3
+
+
+@pytest.mark.parametrize("name", ["text", "labels", "timed", "finished"])
+def test_a_run_of_release_0_3_0_samples_scores_and_resumes_as_it_would_have(name):
+    shutil.copytree(FIXTURES / "release-0.3.0" / name, "run")
+    expected = json.loads((FIXTURES / "release-0.3.0/expected.json").read_text())[name]
+    model, options = (
+        charrnn.load("run"),
+        {} if name == "labels" else {"temperature": 0, "length": 40},
+    )
+    assert model.sample(seed=0, **options) == expected["sample"]
+    assert model.evaluate().loss == pytest.approx(expected["loss"], abs=1e-5)
+    run = charrnn.train(out="run", resume=True, quiet=True)
+    assert run.settings.keep_details and not Path("run/text.ids").exists()
+    if "final_loss" in expected:
+        assert (run.steps, run.val_loss) == (90, pytest.approx(expected["final_loss"], abs=2e-3))
+    (row,) = charrnn.compare("run")
+    assert row["finished"] and row["val_loss"] <= expected["loss"] + 1e-3 and row["baseline_loss"]
+    assert charrnn.load("run").sample(max_copy=9, seed=0)
+
+
+def test_a_run_of_release_0_3_0_has_its_words_though_its_data_is_gone():
+    shutil.copytree(FIXTURES / "release-0.3.0/text", "run")
+    words = set(re.findall(r"\w+", Path("run/piped-input").read_text()))
+    os.remove("run/piped-input")
+    assert set(re.findall(r"\w+", charrnn.load("run").sample(real_words=True, seed=0))) <= words

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+from itertools import product
 
 import pytest
 
@@ -50,3 +51,28 @@ def test_the_limit_counts_what_a_file_expands_to(name, monkeypatch):
     make({name: pack(b"a" * 100_000)})
     with pytest.raises(InputError, match="past the limit"):
         items(name, lines=True)
+
+
+PARTS = [f"Part {number} of the story.\n".encode() * 9 for number in range(3)]
+
+
+@pytest.mark.parametrize("ending", PACKERS)
+def test_streams_that_were_joined_or_padded_are_all_read(ending):
+    make({f"a.{ending}": b"".join(PACKERS[ending](part) + b"\0" * 4 for part in PARTS)})
+    assert text(f"a.{ending}").encode() == b"".join(PARTS)
+
+
+@pytest.mark.parametrize("ending", [*PACKERS, "zip"])
+def test_whichever_byte_is_damaged_the_text_is_whole_or_refused(ending):
+    if ending == "zip":
+        whole = zipped({f"{number}.txt": part for number, part in enumerate(PARTS)})
+    else:
+        whole = b"".join(map(PACKERS[ending], PARTS))
+    refused = 0
+    for place, bit in product(range(len(whole)), [1, 64]):
+        make({f"a.{ending}": whole[:place] + bytes([whole[place] ^ bit]) + whole[place + 1 :]})
+        try:
+            assert text(f"a.{ending}").encode() == b"".join(PARTS), place
+        except InputError:
+            refused += 1
+    assert refused > len(whole)

@@ -1,4 +1,7 @@
 import json
+import random
+import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -72,7 +75,7 @@ def test_a_twitter_archive():
 
 def test_a_telegram_export():
     styled = ["look at ", {"type": "bold", "text": "this"}, " kettle"]
-    messages = [{"from": "A", "text": name, "text_entities": [{"text": "x"}]} for name in NAMES]
+    messages = [{"from": "A", "text": n, "text_entities": [{"text": n}]} for n in NAMES]
     messages += [{"from": "B", "text": styled}, {"actor": "B", "text": ""}]
     file = saved({"chats": {"list": [{"name": "club", "messages": messages}]}})
     found, _ = labelled(file, field="text", label="from", where="name=club")
@@ -186,3 +189,115 @@ def test_any_text_comes_through(texts, indent):
     assert items(saved(texts, indent=indent)) == expected
     make({"a.jsonl": "\n".join(map(json.dumps, records))})
     assert items("a.jsonl", field="text") == expected
+
+
+def shuffled(value, rng):
+    """The same JSON, with its keys and its records in another order."""
+    if isinstance(value, dict):
+        return {key: shuffled(value[key], rng) for key in rng.sample(list(value), len(value))}
+    if isinstance(value, list) and all(isinstance(member, dict) for member in value):
+        return [shuffled(member, rng) for member in rng.sample(value, len(value))]
+    return value
+
+
+def in_any_order(value, **flags):
+    """The sorted items, and the notes, which must be the same in each order."""
+    results = []
+    for seed in range(6):
+        found, notes = labelled(saved(shuffled(value, random.Random(seed))), **flags)
+        results.append((sorted(found), sorted(notes.split("\n"))))
+    assert all(each == results[0] for each in results)
+    return results[0][0], "\n".join(results[0][1])
+
+
+MESSAGES = [
+    {"text": name, "author": {"name": "bob" if n % 3 else "ann"}}
+    | ({"reply_to": {"name": "ann"}} if n == 29 else {})
+    for n, name in enumerate(NAMES)
+]
+
+
+@pytest.mark.parametrize("flags", [{"where": "name=ann"}, {"label": "name"}])
+def test_a_name_with_two_meanings_is_an_error_that_lists_them(flags):
+    with pytest.raises(InputError, match=r"\n  author\.name\n  reply_to\.name$"):
+        items(saved(MESSAGES), field="text", **flags)
+    with pytest.raises(InputError, match=r"\n  \.name\n  chat\.author\.name$"):
+        items(saved({"chat": MESSAGES[:9], "name": "club"}), field="text", **flags)
+    make({"two/a.json": json.dumps(MESSAGES[:9]), "two/b.json": json.dumps(MESSAGES[29:])})
+    with pytest.raises(InputError, match="could mean 2"):
+        items("two", field="text", **flags)
+
+
+def test_each_path_that_is_offered_works():
+    value = {"chat": MESSAGES, "name": "club"}
+    anns = [(name, "club") for name in sorted(NAMES[::3])]
+    for name in "author.name", "chat.author.name":
+        assert in_any_order(value, field="text", where=f"{name}=ann", label=".name")[0] == anns
+
+
+def test_a_record_that_lacks_its_label_borrows_none():
+    records = [{"text": "a", "by": "ann"}, {"text": "b", "quoted": {"by": "ann"}}]
+    found, _ = in_any_order({"by": "ann", "all": records}, field="text", label="by")
+    assert found == [("a", "ann"), ("b", "")]
+
+
+def test_nested_records_are_read_and_keep_to_their_own_authors():
+    posts = [
+        {
+            "id": 1,
+            "url": "u",
+            "author": "ann",
+            "text": name,
+            "comments": [{"text": f"re {name}"}] * 2,
+        }
+        for name in NAMES
+    ]
+    found, notes = in_any_order(posts, field="text", label="author")
+    assert found == [(n, "ann") for n in sorted(NAMES)] + [
+        (f"re {n}", "") for n in sorted(NAMES * 2)
+    ]
+    assert "Read .comments.text (60), .text (30)." in notes
+    assert items(saved(posts), field=".text") == NAMES
+    assert len(items(saved(posts), field="comments.text", where="author=ann")) == 60
+
+
+def test_what_has_the_fields_name_and_is_not_read_is_counted():
+    posts = [{"text": name, "quoted": {"text": "theirs"}} for name in NAMES]
+    found, notes = in_any_order({"text": "a title", "posts": posts}, field="text")
+    assert [item for item, _ in found] == sorted(NAMES)
+    assert re.search(r"of \.posts\.quoted\.text.*: 30\.\n.*of \.text.*: 1\.", notes)
+
+
+@pytest.mark.parametrize("count", [3, 300])
+def test_the_size_of_a_file_changes_nothing(count):
+    names = sorted(f"line {number}" for number in range(count))
+    keys = ["".join(chr(97 + int(digit)) for digit in f"{n:03}") for n in range(count)]
+    poems = [{"text": name} for name in names]
+    for value in (
+        [{"poems": poems, "poet": "ann"}],
+        {"text": names, "poet": ["ann"] * count},
+        {"data": {"text": names}, "poet": "ann"},
+        {"text": dict(enumerate(names)), "poet": dict.fromkeys(range(count), "ann")},
+        {key: {"poet": "ann", "poems": [poem]} for key, poem in zip(keys, poems, strict=True)},
+        {key: {"poet": "ann", **poem} for key, poem in zip(keys, poems, strict=True)},
+    ):
+        assert in_any_order(value, field="text", label="poet")[0] == [(n, "ann") for n in names]
+    assert items(saved([{"text": names}] * 2), field="text") == ["\n".join(names)] * 2
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_whichever_character_is_lost_no_record_goes_uncounted(indent):
+    whole = json.dumps({"rows": [{"text": n, "by": {"id": [1]}} for n in NAMES]}, indent=indent)
+    start = whole.index("name 10")
+    for place in range(start, whole.index("name 11")):
+        make({"a.json": whole[:place] + whole[place + 1 :]})
+        with suppress(InputError):
+            found, notes = labelled("a.json", field="text")
+            assert len(found) >= 28 and "Read" not in notes
+            assert len(found) + sum(map(int, re.findall(r": (\d+)\.", notes))) >= 30
+
+
+def test_a_picture_in_a_message_costs_none_of_its_text():
+    parts = [["a"], [{"content_type": "image", "width": 8}, "b"]]
+    chat = {"mapping": {f"{n}0a1b2c3-4d": {"content": {"parts": p}} for n, p in enumerate(parts)}}
+    assert items(saved([chat]), field="content.parts") == ["a", "b"]

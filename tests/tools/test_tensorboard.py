@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import charrnn
-from charrnn.training.run.tensorboard import BOTH_LOSSES
-from tests.helpers import PROSE, TINY, metrics, wait_for
+from charrnn.training.run.tensorboard import BEST_LOSS, BOTH_LOSSES
+from tests.helpers import LIST, PROSE, TINY, metrics, wait_for
 from tests.training.test_distributed import free_port
 
 MAIN = "r/tensorboard"
@@ -48,12 +48,15 @@ def shown(fetch):
         (run.split("-")[0], tag): [(step, value) for _, step, value in points]
         for run, tags in (fetch("scalars/tags") or {}).items()
         for tag in tags
-        if (points := fetch("scalars/scalars", run=run, tag=tag))
+        if tag != BEST_LOSS and (points := fetch("scalars/scalars", run=run, tag=tag))
     }
     samples = [sample["step"] for sample in fetch("text/text", run=MAIN, tag="sample") or []]
+    return curves, samples, [row["hparams"]["lr"] for row in rows(fetch)]
+
+
+def rows(fetch):
     request = json.dumps({"allowedStatuses": ["STATUS_UNKNOWN"], "sliceSize": 9})
-    groups = (fetch("hparams/session_groups", request=request) or {}).get("sessionGroups", [])
-    return curves, samples, [group["hparams"]["lr"] for group in groups]
+    return (fetch("hparams/session_groups", request=request) or {}).get("sessionGroups", [])
 
 
 def recorded(run):
@@ -95,3 +98,21 @@ def test_a_running_server_shows_just_what_the_run_has_recorded(fetch):
     check(fetch, charrnn.train(steps=100, lr=0.01, eval_every=70, overwrite=True, **options))
     charrnn.train(steps=3, overwrite=True, **options)
     check(fetch, charrnn.train(steps=40, lr=0.03, val_fraction=0, overwrite=True, **options))
+
+
+def test_runs_that_once_had_one_folder_are_two_rows_with_their_best_losses(fetch, tmp_path):
+    runs = []
+    for seed, name in enumerate(["old", "r"]):
+        options = {"steps": 250, "lr": 0.05, "weight_decay": 0, "dropout": 0, "eval_every": 25}
+        run = charrnn.train(LIST, lines=True, seed=seed, out=tmp_path / "r", **options, **TINY)
+        assert run.val_loss < metrics(run)[-1]["val_loss"]
+        runs.append(replace(run, path=run.path.rename(f"runs/{name}")))
+
+    def losses():
+        return sorted(
+            metric["value"] for row in rows(fetch) for metric in row.get("metricValues", [])
+        )
+
+    wait_for(lambda: len(losses()) >= 2)
+    assert losses() == pytest.approx(sorted(run.val_loss for run in runs))
+    assert len(rows(fetch)) == 2 and tmp_path.name not in json.dumps(rows(fetch))

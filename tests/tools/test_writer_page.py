@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import charrnn
 from tests.helpers import cli, random_weights, saved
-from tests.inference.test_primes import CASES
+from tests.inference.test_primes import CASES, EMOJI
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{data}}&amp;😀\u2028"
 
@@ -152,3 +152,14 @@ def test_the_page_writes_alike_with_no_webassembly(visit):
     )
     page = visit(file)
     assert page.evaluate("!compiled") and write(page, length=30, temperature=0) == expected
+
+
+def test_the_page_tidies_an_items_prime_and_counts_an_emoji_once(visit):
+    for chars in "abc", "ab ":
+        weights = random_weights(chars=chars, items=True, scale=1)
+        weights.arrays["head.bias"][1] += 99  # so that an item ends as soon as it may
+        model = charrnn.load(saved(weights))
+        page = visit(model.export("model.html"))
+        for prime in "ab ", " a\nb\n", f"ab{EMOJI[0]}{EMOJI[3]}":
+            expected = model.sample(prime, temperature=0)
+            assert write(page, prime=prime, count=1, temperature=0) == expected

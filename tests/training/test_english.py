@@ -13,6 +13,7 @@ import yaml
 import charrnn
 from charrnn import bundled
 from charrnn.config import parse
+from charrnn.options import flag
 from charrnn.store.model_file import read_model
 from charrnn.text.tape import Sequences
 from charrnn.training.hardware.device import choose_device
@@ -82,12 +83,36 @@ def test_other_scripts_get_the_very_model_that_they_would_from_scratch(text):
 
 
 @pytest.mark.parametrize(
-    "flags",
-    [{"cell": "lstm"}, {"hidden_size": 160}, {"ngrams": 0}, {"layers": 2}, {"config": "classic"}],
-    ids=str,
+    "flags", [{"cell": "gru"}, {"hidden_size": 64}, {"ngrams": 0}, {"layers": 3}], ids=str
 )
-def test_a_fixed_shape_rules_it_out(flags):
-    assert start_of(**flags) == "none"
+def test_another_shape_rules_it_out_and_the_summary_says_so(flags, capsys):
+    assert charrnn.train(PROSE, dry_run=True, **flags).init_from == "none"
+    ((name, value),) = flags.items()
+    assert f"random weights, as {flag(name)} is {value}, but" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("text", [STORY, IN_CYRILLIC], ids=["English", "Cyrillic"])
+def test_typing_any_one_setting_as_it_would_have_been_changes_nothing(text):
+    usual = charrnn.train(text=text, dry_run=True, quiet=True).model_dump()
+    for name in usual.keys() - {"data", "steps", "val_fraction"}:
+        typed = charrnn.train(text=text, dry_run=True, quiet=True, **{name: usual[name]})
+        assert typed.model_dump() == usual, name
+
+
+def test_zero_is_a_value_like_any_other():
+    zeros = dict.fromkeys(["ngram_lr", "dropout", "weight_decay", "clip", "val_fraction"], 0)
+    run = charrnn.train(PROSE, steps=20, **zeros, **TINY)
+    assert zeros.items() <= run.settings.model_dump().items()
+    assert not weights_of(run).table.values().any()
+    Path("bare.yaml").write_text(charrnn.train(PROSE, ngrams=0, dry_run=True).to_yaml())
+    with_table = charrnn.train(config="bare.yaml", ngrams=5, dry_run=True)
+    assert with_table.ngram_lr > 0 and with_table.ngram_rows > 0
+
+
+@pytest.mark.parametrize("flags", [{"lines": True}, {"val_fraction": 0}], ids=str)
+def test_repeats_do_not_count_against_it(flags):
+    lines = [line for line in STORY.split("\n") if len(line) > 40][:30] * 12
+    assert start_of("\n".join(random.Random(0).sample(lines, len(lines))), **flags) == "english"
 
 
 def test_the_choice_follows_the_budget_and_not_the_seed():

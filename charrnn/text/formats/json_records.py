@@ -1,161 +1,170 @@
 """Some keys of JSON, as rows. A record is any object that has the field, wherever it lies."""
 
 import html
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from charrnn import limits
-from charrnn.errors import InputError
-from charrnn.text.formats.fields import Row, no_such_field
-from charrnn.text.formats.json_paths import ends_with, look_around, look_up, paths_with_examples
-from charrnn.text.formats.json_stream import Found, JsonStream, Parents, Path, extended, too_deep
-from charrnn.text.formats.json_values import ABSENT, as_column, as_text, holds_objects
+from charrnn.printable import one_line
+from charrnn.text.formats.fields import NoSuchField, Row, no_such_field
+from charrnn.text.formats.json_paths import paths_with_examples
+from charrnn.text.formats.json_plan import Plan, is_repeated
+from charrnn.text.formats.json_stream import LISTS, OBJECTS, JsonStream
+from charrnn.text.formats.json_survey import EACH, Place, Survey
+from charrnn.text.formats.json_values import Cell, as_cell, as_text
 from charrnn.text.kinds import is_from_twitter
 from charrnn.text.skipped import Skipped
 from charrnn.text.source import Source
 
-_MOST_PATHS = 10_000
-
-Values = list[Any]  # one for each name that was asked for
-
-
-def read_json(
-    source: Source, encoding: str | None, names: Sequence[str], field_count: int, skipped: Skipped
-) -> Iterator[Row]:
-    """The first `field_count` of `names` are fields. With none, the file is a list of strings."""
-    records = _Records(source, names, field_count)
-    escapes_html, missing, has_text = is_from_twitter(source), list(names), False
-    for number, values in enumerate(records.of(JsonStream(source, encoding, skipped)), 1):
-        row = list(map(as_text, values))
-        if None in row[: field_count or 1]:
-            skipped.add_record("records whose field is not text", source, number, "record")
-            continue
-        has_text = True
-        if missing:  # by the record that lacks fewest: the names must lie together in one
-            lacks = [n for i, n in enumerate(names) if values[i] is ABSENT or row[i] is None]
-            missing = min(lacks, missing, key=len)
-        yield [html.unescape(text or "") if escapes_html else text or "" for text in row]
-
-    # In a folder, another file may yet have the label.
-    if (records.has_others and not has_text) or (has_text and missing and not source.in_folder):
-        choices = paths_with_examples(source, encoding)
-        raise no_such_field(source, missing, names[:field_count], choices)
-    if records.lacking:
-        fields = " or ".join(map(repr, names[:field_count]))
-        skipped.counts[f"records with no {fields}"] += records.lacking
+# A record's place, then a cell for each name. Until a cell has been read, its place stands in.
+Record = list[Any]
 
 
-class _Records:
-    def __init__(self, source: Source, names: Sequence[str], field_count: int) -> None:
-        self._source, self._names = source, names
-        self._fields, self._extras = names[:field_count], names[field_count:]
-        self.has_others = False  # something besides plain strings
-        self._record_paths: set[Path] = set()
-        self._without_field: Counter[Path] = Counter()
+class JsonReader:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        encoding: str | None,
+        names: Sequence[str],
+        field_count: int,
+        skipped: Skipped,
+    ) -> None:
+        """The first `field_count` of `names` are fields. With none, a file is a list of strings."""
+        self._encoding, self._skipped = encoding, skipped
+        self._names, self._fields = names, names[:field_count]
+        self._survey = survey = Survey(sources, encoding, names)
+        self._is_lone = all(s in survey.documents and not s.has_siblings for s in sources)
+        self._plan = plan = Plan(survey.root, names, field_count, self._is_lone)
+        self._ends: defaultdict[Place | None, set[Place]] = defaultdict(set)  # by their readers
+        for end in (end for ends in plan.records.values() for end in ends if end):
+            self._ends[plan.reader_of(end)].add(end)
+        self._leading_to_ends = {
+            p for ends in self._ends.values() for e in ends for p in e.lineage()
+        }
+        self._last_keys = {name.rpartition(".")[2] for name in names}
+        self._account_for_paths()
 
-    @property
-    def lacking(self) -> int:
-        return sum(self._without_field[path] for path in self._record_paths)
-
-    def of(self, stream: JsonStream) -> Iterator[Values]:
-        values = iter(stream)
-        first = list(islice(values, 2))
-        if len(first) == 1 and (rows := self._of_lone_object(first[0])):
-            yield from rows
-            return
-        for found in chain(first, values):
-            if isinstance(found.value, dict) or holds_objects(found.value):
-                self.has_others = True
-                if not self._fields:
-                    return  # all that is left to do is to list them
-                yield from self._within(*found, 0)
-            elif row := self._of_plain_value(found):
-                yield row
-
-    def _of_lone_object(self, found: Found) -> list[Values]:
-        """A file that is one object may be a table kept column by column, or wrap its records."""
-        if found.path or not isinstance(found.value, dict) or not self._fields:
-            return []
-        values = [look_up(found.value, name, ()) for name in self._names]
-        columns = list(map(as_column, values))
-        lists = [column for column in columns if column is not None]
-        # Among other files, though, one list is more likely to be the lines of one poem.
-        is_poem = self._source.has_siblings and len(lists) == 1 and isinstance(values[0], list)
-        if None not in columns[: len(self._fields)] and not is_poem:
-            length = len(lists[0])
-            filled = (
-                column if column is not None and len(column) == length else [value] * length
-                for column, value in zip(columns, values, strict=True)
-            )
-            return list(map(list, zip(*filled, strict=True)))
-        if self._source.has_siblings or values[0] is ABSENT:
-            return []
-        return list(self._inside(found.value, (), (), 0))
-
-    def _of_plain_value(self, found: Found) -> Values | None:
-        """A member of a top array, or of a list that is the field but is too long to read whole."""
-        value, path, _ = found
-        if any(ends_with(path, name) for name in self._names):
-            if len(self._names) > 1:
-                raise InputError(
-                    f"{self._source.name} holds a large table column by column. Save it as CSV, "
-                    "or as a list of records."
+    def rows(self, source: Source) -> Iterator[Row]:
+        escapes_html = is_from_twitter(source)
+        for number, cells in enumerate(self._records(source), 1):
+            row = list(map(as_text, cells))
+            if None in row[: len(self._fields) or 1]:
+                self._skipped.add_record(
+                    "records whose field is not text", source, number, "record"
                 )
-            return [value]
-        if path or self.has_others:
-            return None
-        if self._fields and isinstance(value, list):  # a row, whose columns have only numbers
-            cells = {str(number): cell for number, cell in enumerate(value, 1)}
-            if self._fields[0] in cells:
-                return [cells.get(name, ABSENT) for name in self._names]
-        elif not self._fields or (len(self._names) == 1 and not self._source.in_folder):
-            return [value]
-        self.has_others = not self._fields[0].isdecimal()
-        return None
+            else:
+                yield [html.unescape(text or "") if escapes_html else text or "" for text in row]
 
-    def _within(self, value: Any, path: Path, parents: Parents, depth: int) -> Iterator[Values]:
-        if depth > limits.MAX_JSON_DEPTH:
-            raise too_deep(self._source)
-        if isinstance(value, list):
+    def _records(self, source: Source) -> Iterator[list[Cell]]:
+        stream, survey = JsonStream(source, self._encoding, self._skipped), self._survey
+        is_document, missing = source in survey.documents, self._plan.missing
+        by_number = self._fields and self._fields[0].isdecimal() and not self._plan.records
+        if source not in survey.with_objects or by_number:
+            for value in stream:
+                for member in value if is_document and isinstance(value, LISTS) else [value]:
+                    yield self._plain(member, source)
+            return
+        if missing or not self._names:
+            raise self._no_such_field(source, missing)
+        has_records, self._lacking = False, 0
+        for place, *cells in (r for value in stream for r in self._within(value, survey.root)):
+            has_records = True
+            may_be_table = is_document and not is_repeated(place)
+            yield from self._by_columns(cells) if may_be_table else [cells]
+        if not has_records:
+            raise self._no_such_field(source, self._fields)
+        if self._lacking:
+            fields = " or ".join(map(repr, self._fields))
+            self._skipped.counts[f"records with no {fields}"] += self._lacking
+
+    def _plain(self, value: Any, source: Source) -> list[Cell]:
+        """A string, or a row whose columns have only numbers."""
+        if self._fields and isinstance(value, LISTS):
+            if unnumbered := [name for name in self._names if not name.isdecimal()]:
+                raise self._no_such_field(source, unnumbered)
+            cells = {str(number): as_cell(cell) for number, cell in enumerate(value, 1)}
+            return [cells.get(name, "") for name in self._names]
+        is_wanted = not self._fields or (len(self._names) == 1 and not source.in_folder)
+        if isinstance(value, OBJECTS) or not is_wanted:
+            raise self._no_such_field(source, self._fields)
+        return [as_cell(value)]
+
+    def _within(self, value: Any, place: Place) -> Iterator[Record]:
+        if isinstance(value, OBJECTS):
+            yield from self._within_object(value, place)
+        elif not isinstance(value, LISTS):
+            self._lacking += place in self._plan.records and value is not None
+        elif (each := place.children.get(EACH)) and each in self._plan.leading_to_records:
             for member in value:
-                if isinstance(member, dict | list):
-                    yield from self._within(member, path, parents, depth + 1)
-        elif values := self._as_record(value, path, parents):
-            if len(self._record_paths) < _MOST_PATHS:
-                self._record_paths.add(path)
-            yield values
-            for reply in _replies(value):
-                yield self._as_record(reply, path, parents) or [ABSENT] * len(values)
-        elif path in self._record_paths:
-            self._without_field[path] += 1
-        else:
-            if len(self._without_field) < _MOST_PATHS:
-                self._without_field[path] += 1
-            yield from self._inside(value, path, parents, depth)
+                yield from self._within(member, each)
 
-    def _inside(
-        self, outer: dict[str, Any], path: Path, parents: Parents, depth: int
-    ) -> Iterator[Values]:
-        for key, member in outer.items():
-            if isinstance(member, dict | list):
-                yield from self._within(member, extended(path, key), (*parents, outer), depth + 1)
+    def _within_object(self, value: Any, place: Place) -> Iterator[Record]:
+        ends, is_record = self._ends[place], place in self._plan.records
+        cells: dict[Place, Cell] = {}
+        waiting: deque[Record] = deque()  # for a label that may yet come, or for their parent
 
-    def _as_record(self, record: dict[str, Any], path: Path, parents: Parents) -> Values | None:
-        values = [look_up(record, name, path) for name in self._fields]
-        if values.count(ABSENT) == len(values):
-            return None
-        return values + [look_around(record, name, path, parents) for name in self._extras]
+        def filled(record: Record) -> Record:
+            return [cells.get(c, "") if isinstance(c, Place) and c in ends else c for c in record]
+
+        for key, member in value.items():
+            if (child := self._survey.child(place, key)) is None:
+                continue
+            if child in ends or child not in self._plan.leading_to_records:
+                self._collect(member, key, child, cells)
+            elif is_record or len(cells) < len(ends):
+                waiting += self._within(member, child)
+            else:
+                yield from map(filled, self._within(member, child))
+        if is_record and getattr(value, "is_sound", True):
+            own = self._plan.records[place]
+            if cells.keys().isdisjoint(own[: len(self._fields)]):
+                self._lacking += 1
+            else:
+                yield filled([place, *(end or "" for end in own)])
+        while waiting:
+            yield filled(waiting.popleft())
+
+    def _collect(self, value: Any, key: str, place: Place, cells: dict[Place, Cell]) -> None:
+        if place not in self._leading_to_ends:
+            return
+        if self._leading_to_ends.isdisjoint(place.children.values()):
+            if place not in cells or key in self._last_keys:  # the exact letter case wins
+                cells[place] = as_cell(value)
+        elif isinstance(value, OBJECTS):
+            for key, member in value.items():
+                if child := self._survey.child(place, key):
+                    self._collect(member, key, child, cells)
+
+    def _by_columns(self, cells: list[Cell]) -> Iterable[list[Cell]]:
+        """Among other records, though, one list is more likely to be the lines of a poem."""
+        first, columns = cells[0], [cell for cell in cells if isinstance(cell, list | dict)]
+        is_alone = self._is_lone and len(self._plan.records) == 1
+        is_table = all(isinstance(cell, list | dict) for cell in cells[: len(self._fields)])
+        if isinstance(first, dict) and is_table:
+            return ([c.get(key, "") if isinstance(c, dict) else c for c in cells] for key in first)
+        if isinstance(first, list) and is_table and (is_alone or len(columns) > 1):
+            length = len(first)
+            whole = (c if isinstance(c, list) and len(c) == length else [c] * length for c in cells)
+            return map(list, zip(*whole, strict=True))
+        return [cells]
+
+    def _account_for_paths(self) -> None:
+        for end in self._plan.passed_over:
+            self._skipped.counts[f"values of {_whole(end)}, which are not records' own"] += (
+                end.texts
+            )
+        read: Counter[str] = Counter()
+        for end in sorted(self._plan.read, key=_whole):
+            read[_whole(end)] += end.values
+        if len(read) > len(self._fields):
+            listed = ", ".join(f"{path} ({count:,})" for path, count in read.most_common(5))
+            more = f" and {len(read) - 5:,} more" if len(read) > 5 else ""
+            self._skipped.remarks.append(f"Read {listed}{more}. --field can name just one of them.")
+
+    def _no_such_field(self, source: Source, missing: Sequence[str]) -> NoSuchField:
+        choices = paths_with_examples(source, self._encoding)
+        return no_such_field(source, missing, self._fields, choices)
 
 
-def _replies(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Objects with most of a record's keys that lie in lists within it, as a thread's do."""
-    waiting: list[tuple[Any, bool]] = [(record, False)]
-    while waiting:
-        value, in_list = waiting.pop()
-        is_list = isinstance(value, list)
-        if in_list and not is_list and 2 * len(value.keys() & record.keys()) > len(record):
-            yield value
-        members = reversed(value if is_list else value.values())
-        waiting += [(each, in_list or is_list) for each in members if isinstance(each, dict | list)]
+def _whole(end: Place) -> str:
+    return one_line(f".{end.path}", 100)

@@ -6,8 +6,9 @@ fault somewhere, is opened, and its members are read one by one. So a fault cost
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from charrnn import limits
 from charrnn.errors import InputError
@@ -16,29 +17,45 @@ from charrnn.text.kinds import TWITTER_PREFIX
 from charrnn.text.skipped import Skipped
 from charrnn.text.source import Source
 
-ANY_KEY = "*"  # stands in a path for a key that is a number, as ids and the rows of pandas are
+JSON_LINES = ".jsonl", ".ndjson"
 
 _WINDOW = 2**19  # characters
-_MOST_KEYS_OF_A_RECORD = 200
-_MOST_FAULTS = 100  # past this, a file with more faults than records is not JSON at all
-_CLOSERS = {"[": "]", "{": "}"}
+_FEW_FAULTS, _MANY_FAULTS = 100, 10_000  # with more than records, it is not JSON at all
 _GAP = re.compile(r"[\s,;]*")  # so a comma too many, which people leave, does no harm
 _TWO_LINES = re.compile(r"[^[\n]*\n\{")  # how JSON Lines begins, and an array does not
 _COMMA_AND_END = re.compile(r",?\s*[]}]")
+_NUMBERED = re.compile(r'\{\s*"\d+"')
+_NEXT_RECORD = re.compile(r"\}\s*,\s*\{")
 _COLON = re.compile(r"\s*:\s*")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|[][{},]')
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
 
-Path = tuple[str, ...]  # of keys. An array adds nothing to it
-Parents = tuple[dict[str, Any], ...]
+
+class OpenList:
+    """Like a list, but it can be read only once, and only until the next value is asked for."""
+
+    def __init__(self, members: Iterator[Any]) -> None:
+        self.members = members
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.members
 
 
-class Found(NamedTuple):
-    value: Any
-    path: Path
-    parents: Parents  # the objects that it lies in, with as much of them as has been read
+class OpenObject:
+    """The same for a dict. Only once it has been read does it know whether it `is_sound`."""
+
+    members: Iterator[tuple[str, Any]]
+
+    def __init__(self, is_numbered: bool) -> None:
+        self.is_numbered, self.is_sound = is_numbered, True
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        return self.members
+
+
+LISTS, OBJECTS = (list, OpenList), (dict, OpenObject)
 
 
 class _TooLarge(Exception):
@@ -54,83 +71,76 @@ class JsonStream:
         self._sound = self._faults = self._first_faulty_line = 0
         self._first_fault: InputError | None = None
 
-    def __iter__(self) -> Iterator[Found]:
-        """Each value that could be read whole. A file that is one array gives its members."""
+    def __iter__(self) -> Iterator[Any]:
+        """The file's one value, or that of each line."""
         self._fill(_WINDOW)
         if prefix := TWITTER_PREFIX.match(self._text):
             self._at = prefix.end()
-        for found in self._top_values():
-            self._sound += 1
-            yield found
-        if self._first_fault and not self._sound:
-            raise self._first_fault
-
-    def _top_values(self) -> Iterator[Found]:
-        has_lines = self._source.ending in (".jsonl", ".ndjson")
-        is_first = True
+        is_document = self._source.ending not in JSON_LINES and not _TWO_LINES.match(
+            self._text, self._skip_gap()
+        )
         while self._peek():
             try:
-                value = self._decode()
-                is_all = is_first and isinstance(value, list) and not self._peek()
-                yield from (Found(each, (), ()) for each in (value if is_all else [value]))
-            except _TooLarge:
-                yield from self._open((), (), 0)
-            except json.JSONDecodeError as error:
-                line_end = self._text.find("\n", self._at) + 1 or len(self._text)
-                is_document = (
-                    is_first and not has_lines and not _TWO_LINES.match(self._text, self._at)
-                )
-                if is_document or _COMMA_AND_END.match(self._text, error.pos):
-                    yield from self._open((), (), 0)
-                else:
-                    self._count_fault(error)
-                    self._at = line_end
-            is_first = False
-
-    def _open(self, path: Path, parents: Parents, depth: int) -> Iterator[Found]:
-        """An object's small members are kept together, and come last."""
-        if depth > limits.MAX_JSON_DEPTH:
-            raise too_deep(self._source)
-        if not (closer := _CLOSERS.get(self._peek())):
-            try:
-                yield Found(self._scalar(), path, parents)
+                value = self._value(0, opens_faulty=is_document)
             except json.JSONDecodeError as error:
                 self._count_fault(error)
-                self._skip_member("")
-            return
-        self._at += 1
-        rest: dict[str, Any] = {}
-        room, is_sound = _WINDOW, True
-        inner = (*parents, rest) if closer == "}" else parents
-        while self._peek() != closer:
-            try:
-                key = self._key() if closer == "}" else None
-                place = path if key is None else extended(path, key)
-                is_container, start = self._peek() in _CLOSERS, self._at
-                if not is_container:
-                    value = self._scalar()
-                elif (value := self._whole_container()) is None:
-                    yield from self._open(place, inner, depth + 1)
-                    continue
-            except json.JSONDecodeError as error:
-                if is_sound or closer == "]":
-                    self._count_fault(error)
-                is_sound = False
-                if closer == "}" and self._peek() in ("{", "]"):  # its own end is missing
-                    return
-                self._skip_member(closer)
-                if not self._peek():
-                    return
-                continue
-            room -= (self._at - start) * is_container
-            fits = len(rest) < _MOST_KEYS_OF_A_RECORD and (room > 0 or not is_container)
-            if key is not None and place[-1] != ANY_KEY and fits:
-                rest[key] = value
+                self._at = self._text.find("\n", self._at) + 1 or len(self._text)
             else:
-                yield Found(value, place, inner)
+                yield value
+                _finish(value)
+                self._give_up_if(is_document and self._peek())  # a fault has ended it early
+            is_document = False
+        self._give_up_if(not self._sound or self._faults > max(self._sound, _FEW_FAULTS))
+
+    def _value(self, depth: int, opens_faulty: bool = True) -> Any:
+        if depth > limits.MAX_JSON_DEPTH:
+            raise too_deep(self._source)
+        if (opener := self._peek()) not in ("[", "{"):
+            return self._scalar()
+        try:
+            value = self._decode()
+            self._sound += 1
+            return value
+        except json.JSONDecodeError as error:
+            if not opens_faulty and not _COMMA_AND_END.match(self._text, error.pos):
+                raise
+        except _TooLarge:
+            pass
+        opened = OpenObject(is_numbered=bool(_NUMBERED.match(self._text, self._at)))
+        opened.members = self._pairs(opened, depth + 1)
         self._at += 1
-        if rest and is_sound:
-            yield Found(rest, path, parents)
+        return opened if opener == "{" else OpenList(self._members(depth + 1))
+
+    def _members(self, depth: int) -> Iterator[Any]:
+        while self._peek() != "]":
+            try:
+                value = self._value(depth)
+            except json.JSONDecodeError as error:
+                self._count_fault(error)
+                self._give_up_if(self._peek() == "}")  # all that follows would seem to be in it
+                if not self._skip_member("]"):
+                    return
+            else:
+                self._sound += isinstance(value, str)
+                yield value
+                _finish(value)
+        self._at += 1
+
+    def _pairs(self, opened: OpenObject, depth: int) -> Iterator[tuple[str, Any]]:
+        while self._peek() != "}":
+            try:
+                key, value = self._key(), self._value(depth)
+            except json.JSONDecodeError as error:
+                if opened.is_sound:
+                    self._count_fault(error)
+                opened.is_sound = False
+                if self._peek() in ("{", "]") or not self._skip_member("}"):  # its end is missing
+                    return
+            else:
+                yield key, value
+                _finish(value)
+        self._at += 1
+        self._sound += opened.is_sound
 
     def _key(self) -> str:
         key = self._scalar() if self._peek() == '"' else None
@@ -138,12 +148,6 @@ class JsonStream:
             raise json.JSONDecodeError("Expecting a key", self._text, self._at)
         self._at = colon.end()
         return key
-
-    def _whole_container(self) -> Any:
-        try:
-            return self._decode()
-        except (_TooLarge, json.JSONDecodeError):
-            return None
 
     def _scalar(self) -> Any:
         while True:
@@ -166,15 +170,16 @@ class JsonStream:
             raise
         return value
 
-    def _skip_member(self, closer: str) -> None:
-        """Past the comma that ends it, or up to its container's end."""
-        depth = 0
-        for token in _TOKEN.finditer(self._text, self._at):
+    def _skip_member(self, closer: str) -> bool:
+        """Past the comma that ends it, or up to its container's end. False at the file's end."""
+        start, depth, self._at = self._at, 0, len(self._text)
+        for token in _TOKEN.finditer(self._text, start):
             if not depth and token[0] in ",]}":
                 self._at = token.start() if token[0] == closer else token.end()
-                return
+                break
             depth += (token[0] in "[{") - (token[0] in "]}")
-        self._at = len(self._text)
+        self._give_up_if(_NEXT_RECORD.search(self._text, start, self._at))
+        return bool(self._peek())
 
     def _count_fault(self, error: json.JSONDecodeError) -> None:
         if self._first_fault is None:
@@ -185,19 +190,27 @@ class JsonStream:
                 f"{self._source.name}, {place}: not valid JSON ({error.msg})."
             )
         self._faults += 1
-        if self._faults > max(self._sound, _MOST_FAULTS):
-            raise self._first_fault from None
+        self._give_up_if(self._faults > max(self._sound, _MANY_FAULTS))
         self._skipped.add_record(
             "records that are not valid JSON", self._source, self._first_faulty_line
         )
 
+    def _give_up_if(self, is_beyond_mending: object) -> None:
+        """Where going on after a fault could lose or misplace whole records, uncounted."""
+        if self._first_fault and is_beyond_mending:
+            raise self._first_fault from None
+
     def _peek(self) -> str:
         """The next character that means anything, with a whole window after it."""
         while True:
-            self._at = _GAP.match(self._text, self._at).end()  # type: ignore[union-attr]
+            self._skip_gap()
             if self._has_ended or len(self._text) - self._at >= _WINDOW:
                 return self._text[self._at : self._at + 1]
             self._fill(_WINDOW)
+
+    def _skip_gap(self) -> int:
+        self._at = _GAP.match(self._text, self._at).end()  # type: ignore[union-attr]
+        return self._at
 
     def _fill(self, wanted: int) -> None:
         last_line = self._at - self._text.rfind("\n", 0, self._at) - 1
@@ -212,8 +225,10 @@ class JsonStream:
         return self._lines_dropped + self._text.count("\n", 0, self._at) + 1
 
 
-def extended(path: Path, key: str) -> Path:
-    return (*path, ANY_KEY if key.isdecimal() else key)
+def _finish(value: Any) -> None:
+    """Read past whatever the caller has left of it."""
+    if isinstance(value, OpenList | OpenObject):
+        deque(value.members, maxlen=0)
 
 
 def too_deep(source: Source) -> InputError:

@@ -3,35 +3,39 @@
 from typing import Any
 
 from charrnn.text.decoding import clean, without_half_characters
+from charrnn.text.formats.json_stream import LISTS, OBJECTS
 
-ABSENT = object()
-
-
-def holds_objects(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(member, dict | list) for member in value)
+# A text; a list of them; a column, numbered as pandas writes it; or None for what is not text.
+Cell = str | list[str] | dict[str, str] | None
 
 
-def as_text(value: Any) -> str | None:
-    """None for what is not text."""
+def is_numbered(value: Any) -> bool:
+    return next(iter(value), "").isdecimal() if isinstance(value, dict) else value.is_numbered
+
+
+def as_cell(value: Any) -> Cell:
     if isinstance(value, str):
         return clean(without_half_characters(value))  # escapes such as \r are decoded only now
-    if value is None or value is ABSENT:
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if not isinstance(value, list):
-        return None
-    # Lines; or, as Telegram has it, plain and styled stretches of one message.
-    parts: list[Any] = [
-        part.get("text") if isinstance(part, dict) else part or "" for part in value
-    ]
-    if not all(isinstance(part, str) for part in parts):
-        return None
-    return as_text(("" if holds_objects(value) else "\n").join(parts))
+    if isinstance(value, OBJECTS):
+        if not is_numbered(value):
+            return None
+        column = {key: as_text(as_cell(member)) for key, member in value.items()}
+        return {key: text for key, text in column.items() if text is not None} or None
+    if not isinstance(value, LISTS):
+        return "" if value is None else str(value).lower()
+    parts, has_objects = [], False
+    for member in value:
+        if isinstance(member, LISTS):
+            return None
+        if isinstance(member, OBJECTS):  # a styled stretch of a message, or a picture in it
+            has_objects, texts = True, [text for key, text in member.items() if key == "text"]
+            parts += [as_cell(text) for text in texts if isinstance(text, str)]
+        else:
+            parts.append(as_cell(member))
+    texts = [part for part in parts if isinstance(part, str)]
+    return texts if not has_objects else "".join(texts) if texts else None
 
 
-def as_column(value: Any) -> list[Any] | None:
-    """A list of plain values, or an object whose keys number them, as pandas writes it."""
-    if isinstance(value, dict) and all(map(str.isdecimal, value)):
-        value = list(value.values())
-    return value if isinstance(value, list) and not holds_objects(value) else None
+def as_text(cell: Cell) -> str | None:
+    """A list is the lines of one text."""
+    return "\n".join(cell) if isinstance(cell, list) else None if isinstance(cell, dict) else cell

@@ -1,6 +1,7 @@
 """Some columns of CSV or TSV, as rows."""
 
 import csv
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise, tee
@@ -15,12 +16,12 @@ from charrnn.text.source import Source
 
 _OFTEN_UNQUOTED = "\t|"  # many programs write these tables by simply joining the cells
 _NO_DELIMITER = "\ud800"  # cannot occur in decoded text
+_FIELD_SIZE_LIMIT = threading.Lock()  # that limit is the whole process's, so it is always put back
 
 
 def read_table(
     source: Source, encoding: str | None, names: Sequence[str], delimiter: str | None
 ) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ITEM_CHARS))
     likeliest_first = "\t,;|" if source.ending in (".tsv", ".tab") else ",;\t|"
     head = list(islice(_lines(source, encoding), TRIAL_ROWS))
     tables = {each: _trial_rows(head, each) for each in delimiter or likeliest_first}
@@ -31,14 +32,14 @@ def read_table(
     verbatim = header.delimiter in _OFTEN_UNQUOTED and _quotes_are_text(source, encoding, header)
     quoting = csv.QUOTE_NONE if verbatim else csv.QUOTE_MINIMAL
     body = islice(_lines(source, encoding), header.line, None)
-    rows = _reader(body, header.delimiter if width > 1 else _NO_DELIMITER, quoting=quoting)
+    rows = _rows(body, header.delimiter if width > 1 else _NO_DELIMITER, quoting=quoting)
     lines_before = 0
     try:
-        for row in rows:
+        for line, row in rows:
             if len(row) > width and filled(row[width:]):
                 raise csv.Error(f"{len(row)} cells, but the table has {width}")
             yield [row[column] if column < len(row) else "" for column in columns]
-            lines_before = rows.line_num
+            lines_before = line
     except csv.Error as error:
         raise InputError(
             f"{source.name}, line {header.line + lines_before + 1}: {error}. A cell that holds a "
@@ -50,16 +51,28 @@ def _lines(source: Source, encoding: str | None) -> Iterator[str]:
     return (line + "\n" for line in read_lines(source, encoding))
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool = True, **options: Any) -> Any:
+def _rows(
+    lines: Iterable[str], delimiter: str, strict: bool = True, **options: Any
+) -> Iterator[tuple[int, Row]]:
+    """Each row, with the line on which it ends."""
     spaces = delimiter != " "
-    return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaces, **options)
+    rows = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaces, **options)
+    while True:
+        with _FIELD_SIZE_LIMIT:
+            limit = csv.field_size_limit(limits.MAX_ITEM_CHARS)
+            try:
+                row = next(rows, None)
+            finally:
+                csv.field_size_limit(limit)
+        if row is None:
+            return
+        yield rows.line_num, row
 
 
 def _trial_rows(head: list[str], delimiter: str) -> Rows:
-    reader, rows = _reader(head, delimiter, strict=False), []
+    rows: Rows = []
     with suppress(csv.Error):  # reading it for real will say what is wrong
-        for row in reader:
-            rows.append((reader.line_num, row))
+        rows += _rows(head, delimiter, strict=False)
     return rows
 
 
@@ -75,12 +88,11 @@ def _quotes_are_text(source: Source, encoding: str | None, header: Header) -> bo
         return fit and len(starts) == 1 and None not in starts
 
     lines, same_lines = tee(islice(_lines(source, encoding), header.line, None))
-    reader, lines_read = _reader(lines, header.delimiter), 0
-    stray_quote = swallowed_rows = False
+    lines_read, stray_quote, swallowed_rows = 0, False, False
     try:
-        for row in reader:
-            written = list(islice(same_lines, reader.line_num - lines_read))
-            lines_read, text = reader.line_num, "".join(written)
+        for line, row in _rows(lines, header.delimiter):
+            written = list(islice(same_lines, line - lines_read))
+            lines_read, text = line, "".join(written)
             if '"' not in text:
                 continue
             doubled = [cell.replace('"', '""') in text for cell in row if '"' in cell]

@@ -16,12 +16,11 @@ from charrnn.text.formats.header import TRIAL_ROWS, choose_header
 from charrnn.text.skipped import Skipped
 from charrnn.text.source import Source
 
-warnings.filterwarnings("ignore", module="openpyxl")  # they are of what it would not save again
-
 
 def read_xlsx(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator[Row]:
     with package(source, "a workbook"), source.open() as file:
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with warnings.catch_warnings(action="ignore"):  # they are of what it would not save again
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         lacking: list[NoSuchField] = []
         found = False

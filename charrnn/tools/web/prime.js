@@ -2,6 +2,22 @@
 const ids = new Map(data.symbols.map((symbol, id) => [symbol, id]));
 const isSpace = (text) => /^\s+$/.test(text);
 
+function tidyPrime(typed) {
+  const prime = typed.normalize("NFC");
+  if (!data.items) return prime;
+  const chars = [...prime.trimStart()];
+  while (isSpace(chars.at(-1) ?? "") && !ids.has(chars.at(-1))) chars.pop();
+  return ids.has("\n") ? chars.join("") : chars.join("").replaceAll("\n", " ");
+}
+
+// In characters as people count them: an emoji may be made of ten code points.
+function isMostlyUnknown(prime, forms) {
+  const left = [...forms].reverse();
+  const shown = Array.from(new Intl.Segmenter().segment(prime), ({ segment }) =>
+    [segment, left.splice(-[...segment].length).join("")]).filter(([segment]) => !isSpace(segment));
+  return 2 * shown.filter(([, form]) => !form).length > shown.length;
+}
+
 function readAsTyped(prime) {
   const chars = [...prime];
   const forms = chars.map((char, place) => {
@@ -10,10 +26,9 @@ function readAsTyped(prime) {
   });
   const changes = chars.map((char, place) => [char, forms[place]]).filter(([char]) => !ids.has(char));
   const unknown = changes.filter(([, form]) => !form).map(([char]) => char);
-  const visible = (list) => list.filter((char) => !isSpace(char)).length;
   const listed = (names) => [...new Set(names)].slice(0, 5).join(", ");
   const quoted = (text) => isSpace(text) ? "a space" : `[${text}]`;
-  if (2 * visible(unknown) > visible(chars)) {
+  if (unknown.length && isMostlyUnknown(prime, forms)) {
     return { error: `Most of that is characters that the model never saw: ${listed(unknown.map(quoted))}.` };
   }
 
@@ -29,6 +44,6 @@ function readAsTyped(prime) {
   const done = [swaps.length && `read ${listed(swaps)}`, unknown.length && `passed over ${listed(unknown.map(quoted))}`];
   const note = changes.length ? `The model ${done.filter(Boolean).join(", and ")}.` : "";
   // The model reads "the 🎉" as "the", and must not make "them" of it.
-  const endsAWord = chars.slice(forms.findLastIndex(Boolean) + 1).includes(" ");
+  const endsAWord = ids.has(" ") && chars.slice(forms.findLastIndex(Boolean) + 1).includes(" ");
   return { endsAWord, context: Array.from(forms.join(""), (char) => ids.get(char)), note };
 }

@@ -43,7 +43,7 @@ function* writeOne(request) {
     if (!written && request.endsAWord) {
       logits = logits.map((logit, id) => /[\p{L}\p{N}]/u.test(data.symbols[id]) ? -Infinity : logit);
     }
-    const id = draw(logits, data.items && !item ? END + 1 : 1, request);
+    const id = draw(logits, data.items && !written && !item.slice(-1).trim() ? END + 1 : 1, request);
     if (data.items && id === END) return item;
     item += data.symbols[id];
     yield data.items ? "" : data.symbols[id];
@@ -91,7 +91,7 @@ function finish(message, className) {
 
 $("form").onsubmit = (event) => {
   event.preventDefault();
-  const prime = $("prime").value.normalize("NFC");
+  const prime = tidyPrime($("prime").value);
   const { note, error, ...asRead } = readAsTyped(prime);
   $("note").textContent = note ?? "";
   $("output").replaceChildren();

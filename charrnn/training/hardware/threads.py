@@ -52,7 +52,6 @@ def start_workers(count: int) -> Iterator[Workers]:
     try:
         _set_up_thread()
         with (
-            torch.enable_grad(),
             threadpool_limits(1, "blas"),  # NumPy's threads spin for seconds if a core is busy
             ThreadPoolExecutor(max(count - 1, 1), "charrnn", _set_up_thread) as pool,
         ):

@@ -18,7 +18,8 @@ class Checkpoint:
     weights: Weights
     settings: Settings
     position: Position
-    fingerprint: str  # of the data
+    fingerprint: str  # these two are of the data
+    text_fingerprint: str | None
     trainer: dict[str, Floats]
     release: str | None  # of the charrnn that saved it, where it says
 
@@ -27,6 +28,7 @@ class Checkpoint:
             "settings": self.settings.model_dump(),
             "position": asdict(self.position),
             "fingerprint": self.fingerprint,
+            "text_fingerprint": self.text_fingerprint,
             "release": self.release,
         }
         write_model(folder.last, self.weights, TrainingState(values, self.trainer))
@@ -39,9 +41,12 @@ class Checkpoint:
                 raise TypeError
             values = training.values
             settings, position = config.parse(values["settings"]), Position(**values["position"])
-            fingerprint, release = values["fingerprint"], values.get("release")
+            prints, release = (
+                (values["fingerprint"], values["text_fingerprint"]),
+                values.get("release"),
+            )
         except (TypeError, KeyError, AttributeError):
             raise ModelFileError(
                 f"{folder.last} holds a model, but no run to resume. Use it with --init-from."
             ) from None
-        return Checkpoint(weights, settings, position, fingerprint, training.arrays, release)
+        return Checkpoint(weights, settings, position, *prints, training.arrays, release)

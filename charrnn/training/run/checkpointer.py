@@ -8,7 +8,8 @@ from charrnn import printable
 from charrnn.config import Settings
 from charrnn.errors import CharRNNError, ModelFileError
 from charrnn.model.weights import Weights
-from charrnn.store.atomic import write_atomically
+from charrnn.store import migrations
+from charrnn.store.atomic import write_atomically, writing
 from charrnn.store.model_file import read_model, write_model
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus
@@ -101,8 +102,9 @@ class Checkpointer:
         weights = replace(self.weights(), val_loss=val_loss)
         gave_up = self._position.stale_validations == self._settings.patience  # and may yet go on
         arrays = self._trainer.snapshot(exact=gave_up or not self._position.finished)
+        prints = self._corpus.fingerprint, self._corpus.text_fingerprint
         checkpoint = Checkpoint(
-            weights, self._settings, self._position, self._corpus.fingerprint, arrays, self._release
+            weights, self._settings, self._position, *prints, arrays, self._release
         )
         self.save_best(replace(weights, val_loss=None))  # until one validates, the last is best
         self._world.from_leader(lambda: self._write(checkpoint))
@@ -134,8 +136,9 @@ class Checkpointer:
         corpus = self._corpus
         if corpus.seen is not None and folder.read_seen() is None:
             folder.write_seen(corpus.seen)
-        if folder.read_text(corpus.vocabulary) is None:
-            folder.write_text(corpus.whole, corpus.vocabulary)
+        if migrations.copied_text(folder.copied_text, corpus.vocabulary) is not None:
+            with writing(folder.copied_text):
+                folder.copied_text.unlink()  # the data itself has just been read
         if self._piped and not (copy := folder.path / self._piped.path.name).exists():
             write_atomically(copy, self._piped.chunks(), mode=0o600)
 

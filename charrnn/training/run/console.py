@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from charrnn.config import ENGLISH, NONE
+from charrnn.config import ENGLISH, NONE, Settings
 from charrnn.inference.preview import trial_samples
 from charrnn.model.weights import Weights
 from charrnn.printable import command, escape_controls, one_line, shorten
 from charrnn.progress import Progress
 from charrnn.text.corpus import Corpus
 from charrnn.text.labels import commonest_first
+from charrnn.text.source import STDIN
 from charrnn.text.stretches import longest_copy
 from charrnn.training.hardware.device import Device
 from charrnn.training.recipe import Recipe
@@ -46,8 +47,15 @@ class Console:
                 tqdm.write(escape_controls(text), file=sys.stderr)
 
     def introduce(
-        self, corpus: Corpus, recipe: Recipe, device: Device, processes: int, init_from: str
+        self,
+        corpus: Corpus,
+        recipe: Recipe,
+        device: Device,
+        processes: int,
+        settings: Settings,
+        why_no_base: str,
     ) -> None:
+        start = _STARTS.get(settings.init_from) or shorten(settings.init_from)
         model = recipe.architecture
         items = (
             f"{len(corpus.train) + len(corpus.val):,} items, " if corpus.vocabulary.items else ""
@@ -72,12 +80,20 @@ class Console:
             f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
             f"{len(corpus.vocabulary.chars):,} characters, {model.dense_parameters:,} parameters\n"
             f"{table}"
-            f"Start    {_STARTS.get(init_from) or shorten(init_from)}\n"
+            f"Start    {start}{why_no_base and f', as {why_no_base}'}\n"
             f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
             f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"
             f"Machine  {', '.join(machine)}"
         )
-        for note in filter(None, [device.note, *corpus.notes]):
+        notes = [device.note, *corpus.notes]
+        if settings.keep_details:
+            notes.append("Kept private details, such as long numbers. The model may recite them.")
+        if STDIN in (*settings.data, settings.val):
+            notes.append(
+                "The run folder will hold a copy of this text, as there is no file to read again. "
+                "Share best.safetensors alone."
+            )
+        for note in filter(None, notes):
             self.say(f"Note     {note}")
 
     def say_finished(self, folder: Path, position: Position) -> None:

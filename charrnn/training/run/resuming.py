@@ -6,9 +6,10 @@ from dataclasses import replace
 from charrnn.config import AUTO, BUDGETS, Settings
 from charrnn.errors import InputError
 from charrnn.options import flag
+from charrnn.store.run_data import DataChanged, RunData
 from charrnn.store.run_folder import RunFolder
-from charrnn.text.corpus import Corpus, load_corpus
-from charrnn.text.source import STDIN, Source
+from charrnn.text.corpus import Corpus
+from charrnn.text.source import Source
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.schedule import FEWEST_VAL_POINTS, Budget, Position
 
@@ -35,32 +36,12 @@ def merged_settings(checkpoint: Checkpoint, given: Settings) -> Settings:
     return checkpoint.settings.updated(changes)
 
 
-class DataChanged(InputError):
-    pass
-
-
-def reload_corpus(
-    folder: RunFolder,
-    checkpoint: Checkpoint,
-    settings: Settings | None = None,
-    piped: Source | None = None,
-) -> Corpus:
-    """The run's data, split as it was. `settings` may say where the files have moved to."""
-    settings = settings or checkpoint.settings
-    if STDIN in (*settings.data, settings.val) and not piped:
-        piped = Source(folder.piped_copy, str(folder.piped_copy))
-    corpus = load_corpus(settings, piped, saved=checkpoint.weights.vocabulary)
-    if corpus.fingerprint == checkpoint.fingerprint:
-        return corpus
-    problem = f"The data ({corpus.name}) has changed since this run began"
-    if checkpoint.release is None:
-        problem += ", or this release reads or splits it differently than 0.2.0 did"
-    raise DataChanged(problem)
-
-
 def corpus_to_resume(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:
+    """`settings` may say where the files have moved to."""
+    weights = checkpoint.weights
+    about = weights.vocabulary, checkpoint.fingerprint, checkpoint.text_fingerprint, weights.format
     try:
-        return reload_corpus(RunFolder(settings.out or ""), checkpoint, settings, piped)
+        return RunData(RunFolder(settings.out or ""), settings, *about).corpus(piped)
     except DataChanged as problem:
         raise InputError(
             f"{problem}, so the run cannot be resumed.\nIts model is whole, and can be sampled. "

@@ -7,10 +7,12 @@ from functools import partial
 from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.model.init import initial_weights
+from charrnn.model.torch_defaults import torch_defaults
 from charrnn.model.weights import Weights
 from charrnn.progress import Run
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus, load_corpus
+from charrnn.text.details import with_details_redrawn
 from charrnn.text.source import Source
 from charrnn.training import base_model
 from charrnn.training import recipe as recipes
@@ -36,6 +38,7 @@ from charrnn.training.validation import Validator
 _OWN = "data", "val", "device", "precision", "threads"  # each machine may have its own
 
 
+@torch_defaults()
 def train(
     given: Settings, piped: Source | None, callback: Callback | None, dry_run: bool
 ) -> Run | Settings:
@@ -62,10 +65,13 @@ def train(
         _check_data(corpus, settings, world)
 
         # The model to start from, if any.
-        base = tuning = None
+        base, tuning, why_not = None, None, ""
         if not checkpoint:
             choose = partial(base_model.choose, named, settings, corpus, device)
-            settings, base, tuning = world.from_leader(choose)
+            settings, base, tuning, why_not = world.from_leader(choose)
+
+        if not settings.keep_details:
+            corpus = with_details_redrawn(corpus, settings.seed)
 
         # The recipe: every setting that was left open. The clock of --time starts here.
         started = time.monotonic()
@@ -75,7 +81,7 @@ def train(
         settings = world.gather(recipes.with_shards(settings, corpus, device))[0]
         recipe = recipes.Recipe.of(settings, corpus, device)
         console = Console(settings.quiet or not world.is_leader)
-        console.introduce(corpus, recipe, device, world.size, settings.init_from)
+        console.introduce(corpus, recipe, device, world.size, settings, why_not)
         if dry_run:
             return settings
 

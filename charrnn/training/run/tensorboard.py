@@ -3,6 +3,7 @@
 SummaryWriter is not used: it writes from a thread, where a full disk is a traceback.
 """
 
+import math
 import secrets
 import textwrap
 import time
@@ -27,6 +28,7 @@ from charrnn.wrapping import wrapped
 # A chart shows one tag, with a curve for each folder. So both losses have this tag as well, in two
 # folders. Its capital puts it first.
 BOTH_LOSSES = "Loss (training and validation)"
+BEST_LOSS = "loss/best_val"
 _TAGS = {
     BOTH_LOSSES: "train_loss",
     "loss/train": "train_loss",
@@ -46,18 +48,21 @@ class EventFiles:
         name = own_files.EVENTS.replace("*", str(time.time_ns()))
         self._main = folder.tensorboard / name
         # TensorBoard never reads a folder's settings again, so they get a new folder each time.
-        self._validation = folder.tensorboard / f"validation-{secrets.token_hex(2)}" / name
+        # HParams shows the last value of every curve there, so the best loss is the only one.
+        token, self._best = secrets.token_hex(4), math.inf
+        self._validation = folder.tensorboard / f"validation-{token[:4]}" / name
+        self._hparams = folder.tensorboard / f"hparams-{token[:4]}" / name
         with writing(folder.tensorboard):
             folder.tensorboard.mkdir(exist_ok=True)
             earlier = folder.event_files()
             for path in earlier:
                 path.write_bytes(b"")  # the Python loader stalls on a file that is gone
-            for path in list(folder.tensorboard.glob(f"validation-*/{own_files.EVENTS}")):
+            for path in list(folder.tensorboard.glob(f"*-*/{own_files.EVENTS}")):
                 path.unlink()
                 with suppress(OSError):
                     path.parent.rmdir()
-            self._validation.parent.mkdir(exist_ok=True)
-            for path in self._main, self._validation:  # as private as the samples
+            for path in self._main, self._validation, self._hparams:  # as private as the samples
+                path.parent.mkdir(exist_ok=True)
                 path.touch(folder.samples.stat().st_mode & 0o777 | 0o600)
 
         header = Event(wall_time=time.time(), file_version="brain.Event:2")
@@ -66,14 +71,19 @@ class EventFiles:
         if earlier and is_new_run:  # the Python loader heeds any start but the first that it sees
             _append(self._main, [*_erasers(), start])
         values = {k: _hparam(v) for k, v in settings.shareable().items() if v is not None}
-        _append(
-            self._validation, [header, Event(summary=hparams_pb(values, _hparam(str(folder.path))))]
-        )
+        trial = _hparam(f"{folder.path.resolve().name}-{token}")  # rows with one name are merged
+        _append(self._validation, [header])
+        _append(self._hparams, [header, Event(summary=hparams_pb(values, trial))])
 
     def add(self, history: list[Progress]) -> None:
         _append(self._main, [_event(progress, _TAGS, progress.sample) for progress in history])
         if validated := [progress for progress in history if progress.val_loss is not None]:
             _append(self._validation, [_event(p, {BOTH_LOSSES: "val_loss"}) for p in validated])
+        for progress in validated:
+            loss = None if progress.val_is_estimate else progress.val_loss
+            if loss is not None and loss < self._best:
+                self._best = loss
+                _append(self._hparams, [_event(progress, {BEST_LOSS: "val_loss"})])
 
 
 def _erasers() -> list[Event]:

@@ -1,6 +1,7 @@
 """--pattern: a regular expression, parsed by syntax.py and followed by automaton.py."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from charrnn.errors import InputError
@@ -11,15 +12,21 @@ from charrnn.inference.constraints.patterns.syntax import parse
 from charrnn.printable import one_line
 
 
-def pattern(source: str, writable: str, prime: str) -> Constraint[Any]:
-    """The sample is to match in full, with its prime. The model has the `writable` characters."""
-    syntax = parse(source, writable, prime)
-    matcher = None if syntax.is_exact else Matcher(source, writable, prime)
-    automaton = Automaton(syntax, prime)
-    if not automaton.start().ways or (matcher and not matcher.fits(prime)):
+def pattern(source: str, writable: str, spellings: Iterable[str]) -> tuple[str, Constraint[Any]]:
+    """The sample is to match in full, with the first of these spellings of its prime that can.
+
+    The model has the `writable` characters.
+    """
+    for prime in dict.fromkeys(spellings):
+        syntax = parse(source, writable, prime)
+        matcher = None if syntax.is_exact else Matcher(source, writable, prime)
+        automaton = Automaton(syntax, prime)
+        if automaton.start().ways and (not matcher or matcher.fits(prime)):
+            break
+    else:
         raise InputError("The prime does not fit --pattern, which must match it too.")
     if automaton.shortfall(automaton.start()) == math.inf:
         unseen = ", ".join(syntax.unwritable[:5])
         cause = f"The model never saw {unseen}." if unseen else "Its parts rule one another out."
         raise InputError(f"No sample could match --pattern {one_line(source, 80)}\n{cause}")
-    return Both(automaton, matcher) if matcher else automaton
+    return prime, Both(automaton, matcher) if matcher else automaton
