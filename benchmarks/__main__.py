@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    details,
     english,
     gpu,
     labels,
@@ -27,6 +28,7 @@ SECTIONS = {
         *(peers.peers, peers.items, peers.defaults, quality.targets, quality.long),
         *(quality.recital, quality.budgets, quality.rotation, lessons.clipping, lessons.memory),
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
+        details.details,
         *(english.english, english.foreign, english.longer, labels.labels, readers.readers),
         *(
             limits.limits,

@@ -29,7 +29,8 @@ def members(source: Source) -> dict[str, Source]:
         if info.flag_bits & _ENCRYPTED:
             raise InputError(f"{source.name} is locked by a password. Unpack it first.")
         if not info.is_dir() and not stat.S_ISLNK(info.external_attr >> 16):
-            name = _name(info)
+            if (name := _name(info)) in found:
+                found[name].head(1)  # an older version is passed over, but a damaged name fails
             found[name] = Source(
                 source.path / name, f"{source.name}/{name}", member=(archive, info)
             )

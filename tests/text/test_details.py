@@ -17,7 +17,7 @@ from charrnn.text.details import with_details_redrawn
 from charrnn.text.seen import among, hash_items
 from tests.helpers import PROSE, TINY, corpus_of, items_of, same_weights, weights_of
 
-STORY = PROSE.read_text() + string.digits + " " + " ".join(string.ascii_letters) + "\n"
+STORY = PROSE.read_text() + "; ".join(string.digits + string.ascii_letters) + "\n"
 PRIVATE = [
     *("5105 1051 0510 5100", "5105-1051-0510-5100", "5105105105105100", "555-0187", "5550187"),
     *(
