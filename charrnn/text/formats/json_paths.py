@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from charrnn.printable import one_line
+from charrnn.text.decoding import clean, without_half_characters
 from charrnn.text.formats.json_stream import LISTS, OBJECTS, JsonStream
 from charrnn.text.formats.json_survey import MOST_KEYS, is_id
 from charrnn.text.formats.json_values import as_cell, as_text
@@ -21,7 +22,7 @@ def paths_with_examples(source: Source, encoding: str | None) -> str:
     words: Counter[str] = Counter()
     values = (pair for top in JsonStream(source, encoding, Skipped()) for pair in _texts(top, ""))
     for path, text in islice(values, _MOST_VALUES):
-        examples[path] = examples.get(path) or text
+        examples[path] = examples.get(path) or clean(without_half_characters(text))
         words[path] += len(text.split())
     listed = [path for path, _ in words.most_common() if path][:_MOST_LISTED]
     width = min(max(map(len, listed), default=0), 36)

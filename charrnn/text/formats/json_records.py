@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from charrnn.printable import one_line
+from charrnn.text.decoding import clean, without_half_characters
 from charrnn.text.formats.fields import NoSuchField, Row, no_such_field
 from charrnn.text.formats.json_paths import paths_with_examples
 from charrnn.text.formats.json_plan import Plan, is_repeated
@@ -53,7 +54,9 @@ class JsonReader:
                     "records whose field is not text", source, number, "record"
                 )
             else:
-                yield [html.unescape(text or "") if escapes_html else text or "" for text in row]
+                # Escapes such as \r have been decoded only now.
+                texts = (clean(without_half_characters(text or "")) for text in row)
+                yield list(map(html.unescape, texts) if escapes_html else texts)
 
     def _records(self, source: Source) -> Iterator[list[Cell]]:
         stream, survey = JsonStream(source, self._encoding, self._skipped), self._survey

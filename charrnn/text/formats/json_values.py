@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from charrnn.text.decoding import clean, without_half_characters
 from charrnn.text.formats.json_stream import LISTS, OBJECTS
 
 # A text; a list of them; a column, numbered as pandas writes it; or None for what is not text.
@@ -15,7 +14,9 @@ def is_numbered(value: Any) -> bool:
 
 def as_cell(value: Any) -> Cell:
     if isinstance(value, str):
-        return clean(without_half_characters(value))  # escapes such as \r are decoded only now
+        return value
+    if isinstance(value, list) and set(map(type, value)) <= {str}:
+        return value
     if isinstance(value, OBJECTS):
         if not is_numbered(value):
             return None
