@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from charrnn.text import catalogue
+from charrnn.text.files import catalogue
 
 CHARRNN = [sys.executable, "-P", "-m", "charrnn"]
 BASELINE = [sys.executable, str(Path(__file__).with_name("baselines.py"))]

@@ -91,7 +91,7 @@ def taking_back(bench: Bench) -> None:
             {"no_repeat": 10, "temperature": 0.3},
             {"pattern": "[^e]*"},
         ):
-            with patch("charrnn.inference.guided_draft._PLAUSIBLE", math.inf):
+            with patch("charrnn.inference.sampling.guided_draft._PLAUSIBLE", math.inf):
                 forced = non_words(options)
             flags = " ".join(map(str, _flags(options)))
             row(f"non-words, {name}, `{flags}`", non_words(options), f"{forced} if forced")

@@ -10,9 +10,9 @@ import torch
 from benchmarks import baselines
 from benchmarks.bench import Bench, middle, row
 from charrnn.config import parse
-from charrnn.inference.counting import counting_loss
+from charrnn.inference.scoring.kneser_ney import counting_loss
 from charrnn.text.corpus import Corpus, load_corpus
-from charrnn.training.hardware.device import choose_device
+from charrnn.training.hardware.backend import choose_device
 
 Curve = list[tuple[float, float]]  # seconds and loss
 

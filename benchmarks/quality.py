@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import charrnn
 from benchmarks.bench import Bench, row, row_of_no_rise
-from charrnn.text.stretches import longest_copy
+from charrnn.text.lookup.rolling_hash import longest_copy
 from charrnn.text.vocabulary import Vocabulary
 
 
@@ -71,6 +71,6 @@ def rotation(bench: Bench) -> None:
             usual = {"init_from": "none", "device": "cpu", "quiet": True}
             train = partial(charrnn.train, data, **reading, time=budget, **usual)
             ours = train(out=bench.folder()).val_loss
-            with patch("charrnn.training.rotation.WIDEST", 0):
+            with patch("charrnn.training.optim.soap.WIDEST", 0):
                 plain = train(out=bench.folder()).val_loss
             row(f"{name}, {budget} s", f"{ours:.3f}", f"AdamW {plain:.3f}", "lower", ours < plain)

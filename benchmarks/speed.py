@@ -23,9 +23,9 @@ from charrnn.model.torch_network import Network
 from charrnn.store.model_file import read_model
 from charrnn.text.corpus import load_corpus
 from charrnn.training import recipe as recipes
-from charrnn.training.hardware import Hardware
-from charrnn.training.hardware.device import Device, choose_device
+from charrnn.training.hardware.backend import Device, choose_device
 from charrnn.training.hardware.distributed import World
+from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import start_workers
 from charrnn.training.step import Trainer
 

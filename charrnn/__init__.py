@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from charrnn.api.model import Info, Model, load
     from charrnn.api.runs import train
     from charrnn.config import Settings
-    from charrnn.inference.sampler import Sample
-    from charrnn.inference.scorer import Score
-    from charrnn.progress import Progress, Run
+    from charrnn.inference.sampling.sampler import Sample
+    from charrnn.inference.scoring.scorer import Score
+    from charrnn.training.run.progress import Progress, Run
 
 __all__ = [
     "CharRNNError",
@@ -47,9 +47,9 @@ _HOMES = {
     "api.model": ("Info", "Model", "load"),
     "api.runs": ("train",),
     "config": ("Settings",),
-    "inference.sampler": ("Sample",),
-    "inference.scorer": ("Score",),
-    "progress": ("Progress", "Run"),
+    "inference.sampling.sampler": ("Sample",),
+    "inference.scoring.scorer": ("Score",),
+    "training.run.progress": ("Progress", "Run"),
 }
 
 

@@ -13,13 +13,13 @@ import pydantic
 import yaml
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
-from charrnn import bundled, limits
+from charrnn import limits, resources
 from charrnn.errors import InputError
 from charrnn.options import USUAL, any_case, explain, flag, one_or_more, option, plain
 
 BUDGETS = ("steps", "epochs", "time")
 SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows")
-AUTO, NONE, ENGLISH = STARTS = ("auto", "none", bundled.ENGLISH.stem)  # --init-from, if no path
+AUTO, NONE, ENGLISH = STARTS = ("auto", "none", resources.ENGLISH.stem)  # --init-from, if no path
 _RIVALS = (
     BUDGETS,
     ("lines", "split"),
@@ -272,7 +272,7 @@ def parse(values: Mapping[str, Any], file: Path | None = None) -> Settings:
 
 
 def presets() -> list[str]:
-    return sorted(path.stem for path in bundled.CONFIGS.glob("*.yaml"))
+    return sorted(path.stem for path in resources.CONFIGS.glob("*.yaml"))
 
 
 def read_config(name: str | os.PathLike[str]) -> Settings:
@@ -281,7 +281,7 @@ def read_config(name: str | os.PathLike[str]) -> Settings:
     if not path.is_file():
         if str(name) not in presets():
             raise InputError(f"No config file {name}. The presets are {', '.join(presets())}.")
-        path = bundled.CONFIGS / f"{name}.yaml"
+        path = resources.CONFIGS / f"{name}.yaml"
     if path.stat().st_size > limits.MAX_CONFIG_BYTES:
         raise InputError(f"{path} is too large to be a config file.")
     try:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import charrnn
-from charrnn.inference import counting
+from charrnn.inference.scoring import kneser_ney
 from tests.helpers import LIST, PROSE, TINY, cli, corpus_of, metrics
 
 
@@ -46,7 +46,7 @@ def test_runs_are_ranked_only_among_those_that_validate_alike():
         and long["differences"]["seed"] == 7
         and "clip" not in long["differences"]
     )
-    assert long["baseline_loss"] == counting.counting_loss(corpus_of(PROSE))
+    assert long["baseline_loss"] == kneser_ney.counting_loss(corpus_of(PROSE))
 
     assert list(map(json.loads, cli("compare", "--json").stdout.splitlines())) == rows
     table = cli("compare", "runs/short", "runs/long/", "runs/long", "half.txt")
@@ -105,15 +105,15 @@ def test_counting_finds_the_entropy_of_a_known_source(monkeypatch):
     Path("source.txt").write_text("".join(map(str, text)))
     corpus = corpus_of("source.txt", val="source.txt")
     entropy = -0.9 * math.log(0.9) - 0.1 * math.log(0.1)
-    monkeypatch.setattr(counting, "_LONGEST_NGRAM", 4)
-    assert counting.counting_loss(corpus) == pytest.approx(entropy, abs=0.01)
-    monkeypatch.setattr(counting, "MOST_CHARS", 30_000)
-    assert counting.counting_loss(corpus) == pytest.approx(entropy, abs=0.02)
+    monkeypatch.setattr(kneser_ney, "_LONGEST_NGRAM", 4)
+    assert kneser_ney.counting_loss(corpus) == pytest.approx(entropy, abs=0.01)
+    monkeypatch.setattr(kneser_ney, "MOST_CHARS", 30_000)
+    assert kneser_ney.counting_loss(corpus) == pytest.approx(entropy, abs=0.02)
 
 
 def test_in_counting_an_item_does_not_see_the_one_before():
     Path("list.txt").write_text("a\nb\n" * 500)
-    loss = counting.counting_loss(corpus_of("list.txt", lines=True, val="list.txt"))
+    loss = kneser_ney.counting_loss(corpus_of("list.txt", lines=True, val="list.txt"))
     assert loss == pytest.approx(math.log(2) / 2, abs=0.01)
 
 

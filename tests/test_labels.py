@@ -169,7 +169,7 @@ def test_every_form_of_the_network_adds_the_same_row():
     module, fast = Network(weights), NumpyNetwork(weights)
     with torch.no_grad():
         by_torch = module.head(module(torch.tensor(ids), None, torch.tensor(labels)[:, None])[0])
-    memory, state = network.empty_memory(weights), None
+    memory, state = network.empty_state(weights), None
     for time in range(9):
         plain, memory, _ = network.read(weights, ids[0, time], memory, labels[0])
         by_numpy, state = fast.step(ids[:, time], state, labels)

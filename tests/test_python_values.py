@@ -10,7 +10,7 @@ import torch
 
 import charrnn
 from charrnn.config import parse
-from charrnn.text.reader import Reader
+from charrnn.text.reading.reader import Reader
 from tests.helpers import LIST, PROSE, TINY, memoryless, same_weights, weights_of
 
 

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, TypedDict
 
 from charrnn.config import Settings
 from charrnn.errors import CharRNNError, InputError, ModelFileError
-from charrnn.inference.counting import MOST_CHARS, counting_loss
+from charrnn.inference.scoring.kneser_ney import MOST_CHARS, counting_loss
 from charrnn.model.weights import Architecture
 from charrnn.store.model_file import read_model
 from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import PathLike, RunFolder, runs_newest_first
 from charrnn.text.corpus import Corpus
-from charrnn.text.source import STDIN
-from charrnn.text.stretches import codes_of
+from charrnn.text.files.source import STDIN
+from charrnn.text.lookup.rolling_hash import codes_of
 from charrnn.tools import curves, page
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.metrics import read_history

@@ -10,19 +10,19 @@ from charrnn.api.inputs import list_of_texts, piped_source
 from charrnn.config import Settings, parse
 from charrnn.errors import InputError
 from charrnn.inference.engine import Engine
-from charrnn.inference.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
+from charrnn.inference.scoring.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
 from charrnn.model.weights import Weights
 from charrnn.options import plain
 from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import PathLike, RunFolder
-from charrnn.text.decoding import clean, tidy_item
-from charrnn.text.formats.fields import NoSuchField, has
-from charrnn.text.kinds import TABLES
+from charrnn.text.encoder import Sequences, Tape, in_groups
+from charrnn.text.files.file_types import TABLES
+from charrnn.text.files.source import Source
 from charrnn.text.labels import NO_LABEL, label_id, nearest
-from charrnn.text.reader import READING, Reader
-from charrnn.text.records import Labelled
-from charrnn.text.source import Source
-from charrnn.text.tape import Sequences, Tape, in_groups
+from charrnn.text.reading.columns import Labelled
+from charrnn.text.reading.decoding import clean, tidy_item
+from charrnn.text.reading.formats.fields import NoSuchField, has
+from charrnn.text.reading.reader import READING, Reader
 from charrnn.text.vocabulary import Vocabulary
 
 _log = logging.getLogger("charrnn")

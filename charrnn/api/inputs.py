@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from charrnn import torchrun
 from charrnn.errors import InputError
-from charrnn.own_files import PIPED_ITEMS, PIPED_TEXT
-from charrnn.text.source import STDIN, Source, spooled
+from charrnn.text.files.own_files import PIPED_ITEMS, PIPED_TEXT
+from charrnn.text.files.source import STDIN, Source, spooled
 from charrnn.text.vocabulary import code_points
+from charrnn.training.hardware import torchrun
 
 
 def list_of_texts(items: Iterable[str]) -> list[str]:

@@ -12,27 +12,27 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from charrnn.errors import InputError, ModelFileError
-from charrnn.inference import drawing
 from charrnn.inference.engine import Engine
 from charrnn.inference.language_model import LanguageModel
-from charrnn.inference.request import DEFAULT_SHARE, SampleOptions, parse_request
-from charrnn.inference.sampler import Sample, Sampler
+from charrnn.inference.sampling import drawing
+from charrnn.inference.sampling.prime import known_form
+from charrnn.inference.sampling.request import DEFAULT_SHARE, SampleOptions, parse_request
+from charrnn.inference.sampling.sampler import Sample, Sampler
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Floats, Weights
 from charrnn.options import flag
 from charrnn.store.model_file import FORMAT, read_header, read_model
 from charrnn.store.run_folder import PathLike, RunFolder, locate_model
-from charrnn.text.decoding import as_text, known_encoding
 from charrnn.text.labels import NO_LABEL, commonest_first, label_id
-from charrnn.text.prime import known_form
-from charrnn.text.seen import Hashes
+from charrnn.text.lookup.seen_items import Hashes
+from charrnn.text.reading.decoding import as_text, known_encoding
 from charrnn.text.vocabulary import UNKNOWN
 
 if TYPE_CHECKING:
     from charrnn.api.evaluation import Evaluation, Validation
-    from charrnn.inference.scorer import Score
-    from charrnn.model.torch_predictor import Predictor
-    from charrnn.text.training_text import TrainingText
+    from charrnn.inference.scoring.scorer import Score
+    from charrnn.text.lookup.training_text import TrainingText
+    from charrnn.tools.torch_module import Predictor
 
 _log = logging.getLogger("charrnn")
 
@@ -166,7 +166,7 @@ class Model:
 
     def _text(self, flag: str, moved_to: list[str]) -> "TrainingText":
         from charrnn.store.run_data import RunData  # plain sampling need not wait for the readers
-        from charrnn.text.training_text import TrainingText
+        from charrnn.text.lookup.training_text import TrainingText
 
         if not self._folder:
             raise InputError(f"{flag} needs the whole run folder: a model file holds no text.")
@@ -259,7 +259,7 @@ class Model:
 
     def to_torch(self) -> "Predictor":
         """A copy of the model as a `torch.nn.Module`, from ids to logits."""
-        from charrnn.model.torch_predictor import Predictor
+        from charrnn.tools.torch_module import Predictor
 
         return Predictor(self._weights)
 

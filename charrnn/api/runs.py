@@ -7,10 +7,10 @@ from typing import Any, Literal, overload
 from charrnn.api.inputs import piped_source
 from charrnn.config import ENGLISH, NONE, SHAPE, STARTS, Settings, parse, read_config
 from charrnn.errors import InputError
-from charrnn.progress import Progress, Run
 from charrnn.store.run_folder import PathLike, names_a_model
-from charrnn.text import catalogue, finding
-from charrnn.text.source import STDIN
+from charrnn.text.files import catalogue, finding
+from charrnn.text.files.source import STDIN
+from charrnn.training.run.progress import Progress, Run
 
 
 @overload

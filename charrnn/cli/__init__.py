@@ -14,7 +14,7 @@ from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from charrnn.cli import terminal
 from charrnn.options import USUAL
-from charrnn.signals import ending_signals
+from charrnn.training.run.signals import ending_signals
 
 COMMANDS = "train", "sample", "eval", "compare", "info", "inspect", "export"
 

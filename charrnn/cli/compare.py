@@ -7,8 +7,8 @@ from typer import Argument, Option
 from charrnn.api.comparison import Row, compare
 from charrnn.cli import terminal
 from charrnn.cli.notes import show_notes
-from charrnn.printable import json_line, one_line, setting
-from charrnn.wrapping import width_of, wrapped
+from charrnn.display.printable import json_line, one_line, setting
+from charrnn.display.wrapping import width_of, wrapped
 
 _HEADER = ["run", "cell", "units", "parameters", "steps", "seconds", "val loss", "counting"]
 _INDENT = "    "

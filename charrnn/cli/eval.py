@@ -8,9 +8,9 @@ from charrnn.cli import terminal
 from charrnn.cli.common import Device, ModelArgument, open_model
 from charrnn.cli.flags import given, with_flags
 from charrnn.config import Settings
-from charrnn.inference.scorer import Score
-from charrnn.printable import json_line, table_cell
-from charrnn.text.reader import READING
+from charrnn.display.printable import json_line, table_cell
+from charrnn.inference.scoring.scorer import Score
+from charrnn.text.reading.reader import READING
 
 
 @with_flags({name: Settings.model_fields[name] for name in READING})

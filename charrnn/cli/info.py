@@ -4,8 +4,8 @@ from typer import Option
 
 from charrnn.cli import terminal
 from charrnn.cli.common import ModelArgument, open_model
-from charrnn.printable import json_line, one_line
-from charrnn.wrapping import wrapped
+from charrnn.display.printable import json_line, one_line
+from charrnn.display.wrapping import wrapped
 
 
 def command(

@@ -14,12 +14,12 @@ from charrnn.api.model import Model, load
 from charrnn.cli import terminal
 from charrnn.cli.common import Device, Encoding, ModelArgument, open_model
 from charrnn.cli.flags import given, with_flags
+from charrnn.display.printable import json_line
+from charrnn.display.wrapping import wrapped
 from charrnn.errors import CharRNNError, InputError
-from charrnn.inference.request import Request, SampleOptions, parse_request
-from charrnn.printable import json_line
-from charrnn.text.decoding import clean, known_encoding, read_text
-from charrnn.text.source import Source
-from charrnn.wrapping import wrapped
+from charrnn.inference.sampling.request import Request, SampleOptions, parse_request
+from charrnn.text.files.source import Source
+from charrnn.text.reading.decoding import clean, known_encoding, read_text
 
 _RULE = "-" * 40 + "\n"
 

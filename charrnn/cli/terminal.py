@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from charrnn import torchrun
+from charrnn.display.printable import escape_controls
 from charrnn.errors import CharRNNError, Interrupted
-from charrnn.printable import escape_controls
+from charrnn.training.hardware import torchrun
 
 
 def use_utf8() -> None:

@@ -2,14 +2,14 @@ from typing import Annotated, Any
 
 import typer
 
-from charrnn import torchrun
 from charrnn.api.runs import train
 from charrnn.cli import terminal
 from charrnn.cli.allocator import keep_freed_memory
 from charrnn.cli.flags import given, with_flags
 from charrnn.cli.notes import show_notes
 from charrnn.config import Settings, presets, read_config
-from charrnn.printable import json_line
+from charrnn.display.printable import json_line
+from charrnn.training.hardware import torchrun
 
 
 @with_flags({name: field for name, field in Settings.model_fields.items() if name != "data"})

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.sampling.prime import NearestForms
 from charrnn.model.weights import Floats
 from charrnn.text.labels import NO_LABEL
-from charrnn.text.prime import NearestForms
 from charrnn.text.vocabulary import END, UNKNOWN, Ids, Vocabulary
 
 _TINY = np.float32(1e-37)

@@ -14,7 +14,7 @@ import numpy as np
 
 from charrnn.model.weights import Floats, Layer
 
-State = tuple[Floats, ...]
+CellState = tuple[Floats, ...]
 Gates = dict[str, Floats]
 
 
@@ -22,7 +22,7 @@ def sigmoid(z: Floats) -> Floats:
     return 1 / (1 + np.exp(-z.clip(min=-80)))  # any lower, and exp would overflow
 
 
-def lstm(x: Floats, state: State, layer: Layer) -> tuple[State, Gates]:
+def lstm(x: Floats, state: CellState, layer: Layer) -> tuple[CellState, Gates]:
     h, c = state
     z = layer.W_x @ x + layer.b_x + layer.W_h @ h + layer.b_h
     z_i, z_f, z_candidate, z_o = np.split(z, 4)
@@ -35,7 +35,7 @@ def lstm(x: Floats, state: State, layer: Layer) -> tuple[State, Gates]:
     return (h, c), {"f": f, "i": i, "o": o}
 
 
-def gru(x: Floats, state: State, layer: Layer) -> tuple[State, Gates]:
+def gru(x: Floats, state: CellState, layer: Layer) -> tuple[CellState, Gates]:
     (h,) = state
     x_r, x_z, x_candidate = np.split(layer.W_x @ x + layer.b_x, 3)
     h_r, h_z, h_candidate = np.split(layer.W_h @ h + layer.b_h, 3)
@@ -46,7 +46,7 @@ def gru(x: Floats, state: State, layer: Layer) -> tuple[State, Gates]:
     return (h,), {"r": r, "z": z}
 
 
-def rnn(x: Floats, state: State, layer: Layer) -> tuple[State, Gates]:
+def rnn(x: Floats, state: CellState, layer: Layer) -> tuple[CellState, Gates]:
     """With no gates, the whole state is rewritten at every step."""
     (h,) = state
     h = np.tanh(layer.W_x @ x + layer.b_x + layer.W_h @ h + layer.b_h)
@@ -54,7 +54,7 @@ def rnn(x: Floats, state: State, layer: Layer) -> tuple[State, Gates]:
 
 
 class Cell(NamedTuple):
-    step: Callable[[Floats, State, Layer], tuple[State, Gates]]
+    step: Callable[[Floats, CellState, Layer], tuple[CellState, Gates]]
     state_names: tuple[str, ...]
     gate_names: tuple[str, ...]
 

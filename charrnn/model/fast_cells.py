@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from charrnn.model.cells import State
+from charrnn.model.cells import CellState
 from charrnn.model.weights import Floats, Layer
 
 _HALF = np.array(0.5, np.float32)  # an array, which NumPy need not convert at each step
@@ -27,7 +27,7 @@ class FastLSTM:
         self._plus = 1 - self._times  # in all but the candidate
         self._parts = itemgetter(*((..., slice(k * n, (k + 1) * n)) for k in range(4)))
 
-    def __call__(self, from_x: Floats, state: State) -> State:
+    def __call__(self, from_x: Floats, state: CellState) -> CellState:
         h, c = state
         z = h.dot(self.W_h)
         z += from_x
@@ -47,7 +47,7 @@ class FastGRU:
 
         self.W_x, self.W_h, self.b, self.b_h = map(arrange, layer)
 
-    def __call__(self, from_x: Floats, state: State) -> State:
+    def __call__(self, from_x: Floats, state: CellState) -> CellState:
         (h,) = state
         n = len(self.W_h)
         from_h = h.dot(self.W_h) + self.b_h
@@ -64,7 +64,7 @@ class FastRNN:
         self.W_x, self.W_h = _aligned(layer.W_x.T), _aligned(layer.W_h.T)
         self.b = layer.b_x + layer.b_h
 
-    def __call__(self, from_x: Floats, state: State) -> State:
+    def __call__(self, from_x: Floats, state: CellState) -> CellState:
         (h,) = state
         return (np.tanh(from_x + h.dot(self.W_h)),)
 

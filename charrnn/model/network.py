@@ -9,27 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from charrnn.model import ngrams
-from charrnn.model.cells import CELLS, Gates, State
+from charrnn.model.cells import CELLS, Gates, CellState
 from charrnn.model.weights import NORM_EPSILON, Floats, Weights
 from charrnn.text.vocabulary import UNKNOWN
 
 
-class Memory(NamedTuple):
+class State(NamedTuple):
     """All that the model keeps of what it has read."""
 
-    layers: list[State]
+    layers: list[CellState]
     history: list[int]  # the last few ids, the latest first, for the n-grams
 
 
-def empty_memory(weights: Weights) -> Memory:
+def empty_state(weights: Weights) -> State:
     size = weights.architecture
     state = (np.zeros(size.hidden_size, np.float32),) * len(CELLS[size.cell].state_names)
-    return Memory([state] * size.layers, [UNKNOWN] * size.ngrams)
+    return State([state] * size.layers, [UNKNOWN] * size.ngrams)
 
 
 def read(
-    weights: Weights, id: int, memory: Memory, label: int | None = None
-) -> tuple[Floats, Memory, list[Gates]]:
+    weights: Weights, id: int, memory: State, label: int | None = None
+) -> tuple[Floats, State, list[Gates]]:
     """Read one character. Gives the logits of the next, the new memory and each layer's gates."""
     size, arrays = weights.architecture, weights.arrays
     history = [id, *memory.history][: size.ngrams]
@@ -51,4 +51,4 @@ def read(
 
     x = (x - x.mean()) / np.sqrt(x.var() + NORM_EPSILON)
     x = x * arrays["norm.weight"] + arrays["norm.bias"]
-    return arrays["head.weight"] @ x + arrays["head.bias"], Memory(states, history), all_gates
+    return arrays["head.weight"] @ x + arrays["head.bias"], State(states, history), all_gates

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from charrnn.model import ngrams
-from charrnn.model.cells import CELLS, State
+from charrnn.model.cells import CELLS, CellState
 from charrnn.model.fast_cells import FAST_CELLS
 from charrnn.model.weights import NORM_EPSILON, Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import UNKNOWN, Ids
 
 History = tuple[Any, ...]  # the last few keys, the latest first: integers, or an array for each
-Memory = tuple[list[State], History]
+State = tuple[list[CellState], History]
 
 
 class NumpyNetwork:
@@ -52,10 +52,10 @@ class NumpyNetwork:
         return (scales[rows][:, None] @ values)[:, 0]
 
     def _advance(
-        self, ids: int | Ids, memory: Memory | None, labels: int | Ids | None
-    ) -> tuple[Floats, Memory]:
+        self, ids: int | Ids, memory: State | None, labels: int | Ids | None
+    ) -> tuple[Floats, State]:
         """Read one character. Gives the top layer's output and the new memory."""
-        states, history = memory or self._empty_memory(np.shape(ids))
+        states, history = memory or self._empty_state(np.shape(ids))
         from_x = self._from_chars[ids]
         if history:
             history = (self._keys[ids] if from_x.ndim > 1 else self._key_list[ids], *history[:-1])
@@ -73,7 +73,7 @@ class NumpyNetwork:
             new_states.append(state)
         return x, (new_states, history)
 
-    def _empty_memory(self, rows: tuple[int, ...]) -> Memory:
+    def _empty_state(self, rows: tuple[int, ...]) -> State:
         state = (np.zeros((*rows, self.units), np.float32),) * self._state_parts
         nothing = np.full(rows, self._keys[UNKNOWN]) if rows else self._key_list[UNKNOWN]
         return [state] * len(self.cells), (nothing,) * max(self._orders, default=0)
@@ -90,8 +90,8 @@ class NumpyNetwork:
         return logits
 
     def run(
-        self, ids: Ids, states: Memory | None, labels: Ids | None = None
-    ) -> tuple[Floats, Memory | None]:
+        self, ids: Ids, states: State | None, labels: Ids | None = None
+    ) -> tuple[Floats, State | None]:
         """Read rows × time ids. The outputs are rows × time × units."""
         outputs = np.empty((*ids.shape, self.units), np.float32)
         for time, column in enumerate(ids.T):
@@ -100,14 +100,14 @@ class NumpyNetwork:
         return outputs, states
 
     def step(
-        self, ids: int | Ids, state: Memory | None, labels: int | Ids | None = None
-    ) -> tuple[Floats, Memory]:
+        self, ids: int | Ids, state: State | None, labels: int | Ids | None = None
+    ) -> tuple[Floats, State]:
         x, state = self._advance(ids, state, labels)
         return self.logits(x), state
 
     def score(
-        self, batch: Batch, state: Memory | None
-    ) -> tuple[Floats, NDArray[np.bool], Memory | None]:
+        self, batch: Batch, state: State | None
+    ) -> tuple[Floats, NDArray[np.bool], State | None]:
         outputs, state = self.run(batch.inputs, state, batch.labels)
         counted = batch.targets != IGNORE
         logits, targets = self.logits(outputs[counted]), batch.targets[counted]
@@ -117,12 +117,12 @@ class NumpyNetwork:
         losses = np.log(np.exp(logits, out=logits).sum(axis=1)) - target_logits
         return losses, guesses == targets, state
 
-    def select(self, state: Memory, rows: Ids) -> Memory:
+    def select(self, state: State, rows: Ids) -> State:
         states, history = state
         states = [tuple(part.reshape(-1, self.units)[rows] for part in layer) for layer in states]
         return states, tuple(np.reshape(keys, -1)[rows] for keys in history)
 
-    def stack(self, memories: list[Memory]) -> Memory:
+    def stack(self, memories: list[State]) -> State:
         states, histories = zip(*memories, strict=True)
         layers = [_joined(layer) for layer in zip(*states, strict=True)]
         return layers, _joined(histories)

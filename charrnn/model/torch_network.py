@@ -15,7 +15,7 @@ from charrnn.text.vocabulary import Vocabulary
 _LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
 
 
-class Memory(NamedTuple):
+class State(NamedTuple):
     state: Tensor  # layers × parts × rows × units, where the parts are h and, in an LSTM, c
     history: Tensor  # each row's last few ids, for the n-grams
 
@@ -70,19 +70,19 @@ class Network(nn.Module):
         self.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
         self.table = weights.table and NgramTable(weights.table, size.ngrams, weights.vocabulary)
 
-    def empty_memory(self, rows: int) -> Memory:
+    def empty_state(self, rows: int) -> State:
         size, zeros = self.architecture, self.head.weight.new_zeros
         state = zeros(size.layers, len(CELLS[size.cell].state_names), rows, size.hidden_size)
-        return Memory(state, zeros(rows, max(size.ngrams - 1, 0), dtype=torch.long))
+        return State(state, zeros(rows, max(size.ngrams - 1, 0), dtype=torch.long))
 
     def forward(
-        self, ids: Tensor, memory: Memory | None = None, labels: Tensor | None = None
-    ) -> tuple[Tensor, Memory]:
+        self, ids: Tensor, memory: State | None = None, labels: Tensor | None = None
+    ) -> tuple[Tensor, State]:
         """Read rows × time ids. Gives the features that `head` takes, and the new memory."""
-        state, history = memory or self.empty_memory(len(ids))
+        state, history = memory or self.empty_state(len(ids))
         hashes, history = self.table.hashes(ids, history) if self.table else (None, history)
         features, state = self.run(self.embed(ids, hashes, labels), state)
-        return features, Memory(state, history)
+        return features, State(state, history)
 
     def embed(self, ids: Tensor, hashes: Tensor | None, labels: Tensor | None = None) -> Tensor:
         """Each place's input: the sum of its character's row, its n-grams' and its label's."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 from charrnn import config
 from charrnn.config import Settings
+from charrnn.display.printable import shorten
 from charrnn.errors import InputError, ModelFileError
-from charrnn.printable import shorten
 from charrnn.store import migrations
 from charrnn.store.model_file import read_header
 from charrnn.store.run_folder import RunFolder
-from charrnn.text import finding
 from charrnn.text.corpus import Corpus, load_corpus, load_text, text_fingerprint
-from charrnn.text.source import STDIN, Source
+from charrnn.text.files import finding
+from charrnn.text.files.source import STDIN, Source
 from charrnn.text.vocabulary import Ids, Vocabulary
 
 

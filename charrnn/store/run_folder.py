@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from charrnn import bundled, own_files
+from charrnn import resources
 from charrnn.errors import InputError, ModelFileError
 from charrnn.store.atomic import draft_of, keep_mode, replace, write_atomically, writing
-from charrnn.text.seen import Hashes, hash_items
+from charrnn.text.files import own_files
+from charrnn.text.lookup.seen_items import Hashes, hash_items
 
 PathLike = str | os.PathLike[str]
 RUNS = Path("runs")
@@ -176,8 +177,8 @@ def locate_model(model: PathLike | None) -> tuple[Path, RunFolder | None]:
         if not runs:
             raise ModelFileError("There is no run under runs/. Name a model, or run: charrnn train")
         model = runs[0].path
-    if model == bundled.ENGLISH.stem and not names_a_model(model):
-        return bundled.ENGLISH, None
+    if model == resources.ENGLISH.stem and not names_a_model(model):
+        return resources.ENGLISH, None
     if os.path.isdir(model):
         return RunFolder(model).model_file(), RunFolder(model)
     if not os.path.isfile(model):

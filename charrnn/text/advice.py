@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from charrnn.config import Settings
-from charrnn.text.kinds import opens_like_json
-from charrnn.text.source import Source
-from charrnn.text.split import Split
+from charrnn.text.files.file_types import opens_like_json
+from charrnn.text.files.source import Source
+from charrnn.text.split.held_out import Split
 from charrnn.text.vocabulary import Vocabulary
 
 _SENTENCE_BREAK = re.compile(r"(?<![A-Z])[.!?][\"”’']? +[^a-z]|[。！？].")

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from charrnn.text.encoder import Sequences
 from charrnn.text.labels import Marks
-from charrnn.text.tape import Sequences
 from charrnn.text.vocabulary import Ids
 
 IGNORE = -100  # a target that torch's losses skip: padding, or context that is only read

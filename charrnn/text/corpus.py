@@ -12,13 +12,13 @@ from charrnn import limits
 from charrnn.config import Settings
 from charrnn.errors import InputError
 from charrnn.text.advice import notes_on
+from charrnn.text.encoder import BLOCK, Sequences
+from charrnn.text.files.source import Source
+from charrnn.text.labelling import Recorder
 from charrnn.text.labels import Labels
-from charrnn.text.reader import Reader
-from charrnn.text.recorder import Recorder
-from charrnn.text.seen import Hashes
-from charrnn.text.source import Source
-from charrnn.text.split import Split, held_out_items, or_default, split_text
-from charrnn.text.tape import BLOCK, Sequences
+from charrnn.text.lookup.seen_items import Hashes
+from charrnn.text.reading.reader import Reader
+from charrnn.text.split.held_out import Split, held_out_items, or_default, split_text
 from charrnn.text.vocabulary import Ids, Vocabulary
 
 

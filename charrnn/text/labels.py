@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from charrnn.errors import InputError
-from charrnn.text.decoding import clean
+from charrnn.text.reading.decoding import clean
 
 NO_LABEL = 0  # its name is empty
 

@@ -5,9 +5,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from charrnn.progress import Progress
 from charrnn.tools import page
 from charrnn.tools.chart import Line, chart, linear_axis
+from charrnn.training.run.progress import Progress
 
 _COLOURS, _DASHES = 6, ["", "dashed", "dotted"]
 _TALLEST = 0.5  # nats above the worst result. A run's first losses would flatten all the rest

@@ -5,10 +5,14 @@ from pathlib import Path
 
 from charrnn.errors import InputError
 from charrnn.inference.language_model import LanguageModel
-from charrnn.inference.request import DEFAULT_ITEM_COUNT, DEFAULT_LENGTH, DEFAULT_TEMPERATURE
+from charrnn.inference.sampling.prime import OPENERS, NearestForms
+from charrnn.inference.sampling.request import (
+    DEFAULT_ITEM_COUNT,
+    DEFAULT_LENGTH,
+    DEFAULT_TEMPERATURE,
+)
 from charrnn.model import ngrams
 from charrnn.model.weights import NORM_EPSILON, Weights
-from charrnn.text.prime import OPENERS, NearestForms
 from charrnn.tools import page
 
 _MOST_PAGE_PARAMETERS = 50_000_000  # browsers cap the length of a string

@@ -9,12 +9,12 @@ import numpy as np
 
 from charrnn import limits
 from charrnn.errors import InputError
-from charrnn.inference.drawing import probabilities
-from charrnn.inference.preview import preview
+from charrnn.inference.sampling.drawing import probabilities
+from charrnn.inference.sampling.preview import preview
 from charrnn.model.weights import Floats, Weights
-from charrnn.text.decoding import as_text, read_chunks, tidy_item
+from charrnn.text.files.source import Source
 from charrnn.text.labels import commonest_first, label_id
-from charrnn.text.source import Source
+from charrnn.text.reading.decoding import as_text, read_chunks, tidy_item
 from charrnn.text.vocabulary import END, Vocabulary
 from charrnn.tools import page, readings
 from charrnn.tools.units import notable_units

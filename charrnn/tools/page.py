@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from charrnn.errors import InputError
 from charrnn.model.weights import Weights
-from charrnn.own_files import is_export
 from charrnn.store.atomic import write_atomically, writing
+from charrnn.text.files.own_files import is_export
 
 _WEB = Path(__file__).parent / "web"
 

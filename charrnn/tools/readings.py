@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from charrnn.inference.sampling.prime import read_as_typed
 from charrnn.model import network
 from charrnn.model.cells import CELLS
 from charrnn.model.weights import Floats, Weights
-from charrnn.text.prime import read_as_typed
 from charrnn.text.vocabulary import END
 
 
@@ -34,7 +34,7 @@ def read(
     forms = iter(read_as_typed("".join(chars), vocabulary, "text"))
     all_ids = [vocabulary.encode(next(forms)).tolist() if char else [END] for char in chars]
 
-    start: tuple[Floats | None, network.Memory] = None, network.empty_memory(weights)
+    start: tuple[Floats | None, network.State] = None, network.empty_state(weights)
     if vocabulary.items:
         start = network.read(weights, END, start[1], label)[:2]
     (logits, memory), predictions = start, []

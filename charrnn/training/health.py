@@ -3,10 +3,10 @@ very last step may have ruined them."""
 
 import math
 
-from charrnn.inference.scorer import Score, cut_into_lanes, score
+from charrnn.inference.scoring.scorer import Score, cut_into_lanes, score
 from charrnn.model.torch_network import Network
 from charrnn.text.corpus import Corpus
-from charrnn.training.hardware import Hardware
+from charrnn.training.hardware.machine import Hardware
 from charrnn.training.schedule import Position
 from charrnn.training.torch_engine import TorchEngine
 

@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass, replace
 
 from charrnn.errors import DivergedError, Interrupted
-from charrnn.inference.scorer import Score
+from charrnn.inference.scoring.scorer import Score
 from charrnn.model.weights import Weights
 from charrnn.training import schedule
+from charrnn.training.clock import Clock
+from charrnn.training.epochs import Passes
 from charrnn.training.health import HealthCheck
-from charrnn.training.passes import Passes
 from charrnn.training.recipe import Recipe
 from charrnn.training.run.checkpointer import Checkpointer
-from charrnn.training.run.clock import Clock
 from charrnn.training.run.reporter import Reporter
 from charrnn.training.run.signals import StopSignals
 from charrnn.training.running_means import Means

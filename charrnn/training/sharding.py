@@ -12,7 +12,7 @@ from charrnn.text.batches import IGNORE, Batch, Batches, ItemBatches, TextBatche
 from charrnn.text.corpus import Corpus
 from charrnn.text.labels import NO_LABEL
 from charrnn.training.dropout import Dropout
-from charrnn.training.hardware.device import Device
+from charrnn.training.hardware.backend import Device
 from charrnn.training.hardware.distributed import World
 from charrnn.training.recipe import Recipe
 from charrnn.training.sampled_softmax import Candidates, CandidateSampler
@@ -37,7 +37,7 @@ class Sharder:
         self, corpus: Corpus, recipe: Recipe, network: Network, device: Device, world: World
     ) -> None:
         self.batches = _cut_into_batches(corpus, recipe, device)
-        self.state, self.history = network.empty_memory(self.batches.rows)
+        self.state, self.history = network.empty_state(self.batches.rows)
         self.hashes: Tensor | None = None  # of the whole batch that is being read
         self._table = network.table
         self._device, self._world, self._count = device, world, recipe.shards

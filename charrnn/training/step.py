@@ -15,12 +15,12 @@ from charrnn.model.weights import Table, Weights
 from charrnn.text.batches import Batch
 from charrnn.text.corpus import Corpus
 from charrnn.training import sampled_softmax
-from charrnn.training.ema import EMA
-from charrnn.training.hardware import Hardware
 from charrnn.training.hardware.cuda_graph import CudaGraphs
 from charrnn.training.hardware.loss_scale import LossScaler
-from charrnn.training.ngram_table import TableLearner
-from charrnn.training.optimizer import AdamW
+from charrnn.training.hardware.machine import Hardware
+from charrnn.training.optim.adam import AdamW
+from charrnn.training.optim.ema import EMA
+from charrnn.training.optim.table_adagrad import TableLearner
 from charrnn.training.recipe import Recipe
 from charrnn.training.running_means import RunningMeans
 from charrnn.training.sharding import Shard, Sharder, without_padding

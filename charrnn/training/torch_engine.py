@@ -12,11 +12,11 @@ from charrnn.config import parse
 from charrnn.inference.engine import Engine
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.torch_defaults import torch_defaults
-from charrnn.model.torch_network import Memory, Network, to_array
+from charrnn.model.torch_network import State, Network, to_array
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
-from charrnn.training.hardware.device import Device, choose_device, explaining_memory_errors
+from charrnn.training.hardware.backend import Device, choose_device, explaining_memory_errors
 from charrnn.training.sharding import without_padding
 
 
@@ -29,14 +29,14 @@ class TorchEngine:
     @torch.no_grad()
     @explaining_memory_errors("Use --device cpu.")
     def step(
-        self, ids: int | Ids, state: Memory | None, labels: int | Ids | None = None
-    ) -> tuple[Floats, Memory]:
+        self, ids: int | Ids, state: State | None, labels: int | Ids | None = None
+    ) -> tuple[Floats, State]:
         features, new_state = self._read(np.reshape(ids, (-1, 1)), state, labels)
         return to_array(self._network.head(features)).reshape(*np.shape(ids), -1), new_state
 
     @torch.no_grad()
     @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
-    def score(self, batch: Batch, state: Memory | None) -> tuple[Floats, NDArray[np.bool], Memory]:
+    def score(self, batch: Batch, state: State | None) -> tuple[Floats, NDArray[np.bool], State]:
         with self._device.autocast():
             features, new_state = self._read(batch.inputs, state, batch.labels)
             features, targets = without_padding(features, self._device.ids(batch.targets))
@@ -47,19 +47,19 @@ class TorchEngine:
         return to_array(losses[scored]), right[scored].cpu().numpy(), new_state
 
     def _read(
-        self, ids: Ids, state: Memory | None, labels: int | Ids | None
-    ) -> tuple[Tensor, Memory]:
+        self, ids: Ids, state: State | None, labels: int | Ids | None
+    ) -> tuple[Tensor, State]:
         put = self._device.ids
         their_labels = None if labels is None else put(np.reshape(labels, ids.shape))
         return self._network(put(ids), state, their_labels)
 
-    def select(self, state: Memory, rows: Ids) -> Memory:
+    def select(self, state: State, rows: Ids) -> State:
         index = self._device.ids(rows)
-        return Memory(state.state.index_select(2, index), state.history[index])
+        return State(state.state.index_select(2, index), state.history[index])
 
-    def stack(self, states: list[Memory]) -> Memory:
+    def stack(self, states: list[State]) -> State:
         parts, histories = zip(*states, strict=True)
-        return Memory(torch.cat(parts, dim=2), torch.cat(histories))
+        return State(torch.cat(parts, dim=2), torch.cat(histories))
 
 
 @torch_defaults()

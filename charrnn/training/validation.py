@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from charrnn.inference.scorer import Lanes, Score, cut_into_lanes, excerpt_lanes, score
+from charrnn.inference.scoring.scorer import Lanes, Score, cut_into_lanes, excerpt_lanes, score
 from charrnn.model.torch_network import Network
 from charrnn.text.batches import window
 from charrnn.text.corpus import Corpus
-from charrnn.training.hardware import Hardware
+from charrnn.training.hardware.machine import Hardware
 from charrnn.training.schedule import Budget, Position
 from charrnn.training.torch_engine import TorchEngine
 
@@ -39,7 +39,7 @@ class Validator:
             self._excerpts = self._shared_out(some, cores)
             ids = device.ids(window(some.rows, 0, int(some.rows.lengths[0])).inputs)
             if average.table:
-                hashes, _ = average.table.hashes(ids, average.empty_memory(len(ids)).history)
+                hashes, _ = average.table.hashes(ids, average.empty_state(len(ids)).history)
                 self.rows_for_estimate = (hashes % len(average.table.weight)).unique()
 
     def validate(self) -> Score:

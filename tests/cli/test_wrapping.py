@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import charrnn
-from charrnn.wrapping import wrapped
+from charrnn.display.wrapping import wrapped
 from tests.helpers import CHARRNN, cli, random_weights, saved
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 import charrnn
-from charrnn.inference.endings import Ending
+from charrnn.inference.sampling.endings import Ending
 from charrnn.text.vocabulary import Vocabulary
 from tests.helpers import memoryless
 

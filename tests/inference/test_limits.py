@@ -7,10 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import charrnn
-from charrnn.inference.constraints.max_copy import MaxCopy
+from charrnn.inference.sampling.constraints.max_copy import MaxCopy
 from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import RunFolder
-from charrnn.text import stretches, training_text
+from charrnn.text.lookup import rolling_hash, training_text
 from charrnn.text.vocabulary import Vocabulary
 from tests.helpers import LIST, PROSE, TINY, cli, memoryless, random_weights, saved, weights_of
 
@@ -157,7 +157,7 @@ def test_each_stretch_of_a_text_is_found_however_thinly_it_is_indexed(
     monkeypatch, text, length, most
 ):
     monkeypatch.setattr(training_text, "_MOST_HASHES", most)
-    monkeypatch.setattr(stretches, "_BLOCK", 16)
+    monkeypatch.setattr(rolling_hash, "_BLOCK", 16)
     limit = MaxCopy(length, indexed(text), "")
     for stretch in stretches_of(text, length + 1):
         state = limit.start()
@@ -167,7 +167,7 @@ def test_each_stretch_of_a_text_is_found_however_thinly_it_is_indexed(
 @given(st.text("abc", min_size=1, max_size=80), st.lists(st.text("abcd", max_size=20), min_size=1))
 def test_the_longest_copy_is_the_longest(text, samples):
     vocabulary = Vocabulary("abcd", items=False)
-    copy = stretches.longest_copy(samples, vocabulary.encode(text), vocabulary)
+    copy = rolling_hash.longest_copy(samples, vocabulary.encode(text), vocabulary)
     assert copy in text and any(copy in sample for sample in samples)
     assert not any(s in text for sample in samples for s in stretches_of(sample, len(copy) + 1))
 

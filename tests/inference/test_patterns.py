@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import charrnn
-from charrnn.inference.constraints.patterns.automaton import Automaton
-from charrnn.inference.constraints.patterns.syntax import parse
+from charrnn.inference.sampling.constraints.patterns.automaton import Automaton
+from charrnn.inference.sampling.constraints.patterns.syntax import parse
 from tests.helpers import memoryless, random_weights, saved
 
 ALPHABET = "aB \n"

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 import charrnn
-from charrnn.text.prime import read_as_typed
+from charrnn.inference.sampling.prime import read_as_typed
 from charrnn.text.vocabulary import Vocabulary
 from tests.helpers import LIST, cli, random_weights, saved
 

@@ -5,7 +5,7 @@ import torch
 import charrnn
 from charrnn.config import parse
 from charrnn.model.torch_network import Network
-from charrnn.training.hardware.device import choose_device
+from charrnn.training.hardware.backend import choose_device
 from charrnn.training.torch_engine import TorchEngine
 from tests.helpers import PROSE, random_weights, saved, weights_of
 

@@ -32,7 +32,7 @@ def plainly(weights):
     """The logits, rows × time × symbols, and the last states, layers × parts × rows × units."""
     all_logits, all_states = [], []
     for row in IDS:
-        memory = network.empty_memory(weights)
+        memory = network.empty_state(weights)
         for id in row:
             logits, memory, _ = network.read(weights, id, memory)
             all_logits.append(logits)

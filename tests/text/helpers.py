@@ -3,7 +3,7 @@ import zipfile
 from pathlib import Path
 
 from charrnn.config import parse
-from charrnn.text.reader import Reader
+from charrnn.text.reading.reader import Reader
 
 
 def make(files):

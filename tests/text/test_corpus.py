@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import charrnn
 from charrnn.text.batches import IGNORE, ItemBatches, TextBatches
-from charrnn.text.tape import Tape
+from charrnn.text.encoder import Tape
 from charrnn.text.vocabulary import UNKNOWN, Vocabulary
 from tests.helpers import LIST, PROSE, TINY, corpus_of, items_of
 

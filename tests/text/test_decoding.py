@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import charrnn
-from charrnn.text.decoding import clean, read_lines, read_text
-from charrnn.text.source import Source
+from charrnn.text.files.source import Source
+from charrnn.text.reading.decoding import clean, read_lines, read_text
 from tests.helpers import ASCII_LOCALE, TINY, TINY_FLAGS, cli, same_weights, weights_of
 
 TEXT = "Café  naïve\tЁлка 한글 😀\n\n  indented \n" * 30

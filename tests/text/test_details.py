@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import charrnn
-from charrnn.text import details
-from charrnn.text.detail_forms import FINDERS
-from charrnn.text.details import with_details_redrawn
-from charrnn.text.seen import among, hash_items
+from charrnn.text.details import redrawing
+from charrnn.text.details.forms import FINDERS
+from charrnn.text.details.redrawing import with_details_redrawn
+from charrnn.text.lookup.seen_items import among, hash_items
 from tests.helpers import PROSE, TINY, corpus_of, items_of, same_weights, weights_of
 
 STORY = PROSE.read_text() + "; ".join(string.digits + string.ascii_letters) + "\n"
@@ -93,9 +93,9 @@ def test_nearly_all_random_passwords_are_found():
     assert sum(are_found) > 0.96 * len(are_found)
 
 
-@pytest.mark.parametrize("block", [details.BLOCK, 97])
+@pytest.mark.parametrize("block", [redrawing.BLOCK, 97])
 def test_each_occurrence_gets_a_new_value_of_its_shape_and_all_else_stays(block, monkeypatch):
-    monkeypatch.setattr(details, "BLOCK", block)
+    monkeypatch.setattr(redrawing, "BLOCK", block)
     secrets = ["5105 1051 0510 5100", "Zq7Rv2Lw8t", "ada.quill@postbox", "9f3c0a7be41d"]
     text = planted([f"See {each}.org now" for each in secrets] + [f"Or {x} so" for x in ORDINARY])
     result, notes = training_text(text)

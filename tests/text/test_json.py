@@ -8,15 +8,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from charrnn import InputError
-from charrnn.text import source
-from charrnn.text.formats import json_stream
+from charrnn.text.files import source
+from charrnn.text.reading.formats.json import stream
 from tests.text.helpers import items, labelled, make, zipped
 
 
 @pytest.fixture(params=["whole", "streamed"], autouse=True)
 def window(request, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(json_stream, "_WINDOW", 150)
+        monkeypatch.setattr(stream, "_WINDOW", 150)
         monkeypatch.setattr(source.Source.chunks, "__defaults__", (64,))
 
 

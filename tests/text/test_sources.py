@@ -13,8 +13,8 @@ import yaml
 import charrnn
 from charrnn import limits
 from charrnn.config import parse
-from charrnn.text import catalogue
-from charrnn.text.reader import Reader
+from charrnn.text.files import catalogue
+from charrnn.text.reading.reader import Reader
 from tests.helpers import LIST, PROSE, TINY, TINY_FLAGS, cli, corpus_of
 from tests.text.helpers import make
 

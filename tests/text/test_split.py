@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import charrnn
-from charrnn.text import spans
-from charrnn.text.formats.gutenberg import unwrapped
+from charrnn.text.reading.formats.gutenberg import unwrapped
+from charrnn.text.split import spans
 from tests.helpers import LIST, PROSE, TINY, corpus_of, items_of
 
 WORDS = re.findall(r"[a-z]+", PROSE.read_text())

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from charrnn import InputError, limits
 from charrnn.config import parse
-from charrnn.text.reader import Reader
+from charrnn.text.reading.reader import Reader
 
 ITEMS = ["Smith, Ann", "two\nlines", "Zoë"]
 TABLE = 'id,name,town\n1,"Smith, Ann",a\n,,\n\n2,"two\nlines",b\n3, Zoë ,c\n'

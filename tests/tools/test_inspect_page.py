@@ -47,7 +47,7 @@ def test_inspect_reads_under_a_label(visit):
 @pytest.mark.parametrize("cell", CELLS)
 def test_inspect_shows_the_true_values(visit, cell):
     weights, text = random_weights(cell), "abcfedabc"
-    model, state = charrnn.load(saved(weights)), network.empty_memory(weights)
+    model, state = charrnn.load(saved(weights)), network.empty_state(weights)
     page = visit(model.inspect("page.html", text))
     for id in weights.vocabulary.encode(text[:4]):
         _, state, gates = network.read(weights, int(id), state)

@@ -4,9 +4,9 @@ from charrnn.config import parse
 from charrnn.model.init import initial_weights
 from charrnn.text.corpus import load_corpus
 from charrnn.training import recipe as recipes
-from charrnn.training.hardware import Hardware
-from charrnn.training.hardware.device import choose_device
+from charrnn.training.hardware.backend import choose_device
 from charrnn.training.hardware.distributed import World
+from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import Workers
 from charrnn.training.step import Trainer
 from tests.helpers import PROSE, TINY

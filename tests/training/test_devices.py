@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import charrnn
-from charrnn.training.hardware.device import explaining_memory_errors
+from charrnn.training.hardware.backend import explaining_memory_errors
 from tests.helpers import PROSE, TINY, cli
 
 AUTO = TINY | {"device": "auto", "quiet": False, "steps": 2}

@@ -12,7 +12,7 @@ import charrnn
 from charrnn.config import parse
 from charrnn.training import recipe as recipes
 from charrnn.training import step
-from charrnn.training.hardware.device import Device
+from charrnn.training.hardware.backend import Device
 from tests.helpers import (
     CELLS,
     LIST,

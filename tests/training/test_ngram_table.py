@@ -12,11 +12,11 @@ from charrnn.config import parse
 from charrnn.model import ngrams
 from charrnn.text.batches import TextBatches
 from charrnn.training import recipe as recipes
-from charrnn.training.hardware.device import Device
+from charrnn.training.clock import Clock
+from charrnn.training.epochs import Passes
+from charrnn.training.hardware.backend import Device
 from charrnn.training.hardware.distributed import World
-from charrnn.training.passes import Passes
-from charrnn.training.repeated_ngrams import RepeatedNgrams
-from charrnn.training.run.clock import Clock
+from charrnn.training.optim.repeated_ngrams import RepeatedNgrams
 from charrnn.training.schedule import Budget, Position
 from tests.helpers import LIST, PROSE, TINY, corpus_of, metrics, weights_of
 from tests.training.helpers import take_steps, trainer_of

@@ -10,14 +10,15 @@ from torch.nn.functional import cross_entropy
 
 from charrnn.model.torch_network import Network
 from charrnn.text.batches import TextBatches
-from charrnn.training import rotation, schedule
+from charrnn.training import schedule
 from charrnn.training.dropout import Dropout
-from charrnn.training.ema import EMA
-from charrnn.training.hardware import Hardware
-from charrnn.training.hardware.device import Device
+from charrnn.training.hardware.backend import Device
 from charrnn.training.hardware.distributed import World
+from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import Workers
-from charrnn.training.optimizer import AdamW
+from charrnn.training.optim import soap
+from charrnn.training.optim.adam import AdamW
+from charrnn.training.optim.ema import EMA
 from charrnn.training.schedule import Budget, Position
 from tests.helpers import LIST, PROSE, corpus_of, random_weights
 from tests.training.helpers import take_steps, trainer_of
@@ -80,8 +81,8 @@ def stock_adamw(parameters):
 @pytest.mark.parametrize("shards", [1, 2])
 @pytest.mark.parametrize("rotated", [False, True])
 def test_the_optimiser_is_torchs_adamw_in_its_basis(monkeypatch, rotated, shards):
-    monkeypatch.setattr(rotation, "WIDEST", 1024 if rotated else 0)
-    monkeypatch.setattr(rotation, "turns_at", lambda step: False)
+    monkeypatch.setattr(soap, "WIDEST", 1024 if rotated else 0)
+    monkeypatch.setattr(soap, "turns_at", lambda step: False)
     torch.manual_seed(0)
     network = Network(random_weights(units=160))
     ours = AdamW(network, 0.1, shards, HARDWARE)
@@ -113,7 +114,7 @@ def test_the_optimiser_moves_between_a_device_that_rotates_and_one_that_does_not
     take_steps(trainer, 25)
     saved = {name: torch.tensor(array) for name, array in trainer.snapshot().items()}
     rotating = AdamW(trainer.network, 0.1, 1, HARDWARE)
-    monkeypatch.setattr(rotation, "WIDEST", 0)
+    monkeypatch.setattr(soap, "WIDEST", 0)
     plain = AdamW(trainer.network, 0.1, 1, HARDWARE)
     plain.restore(saved)
     expected = saved["mean/head.weight"] @ saved["basis/head.weight"].T
@@ -160,7 +161,7 @@ def test_dropout_hides_its_share_keeps_the_mean_and_follows_from_the_step():
 
 def test_a_mask_hides_a_unit_through_the_whole_window():
     network, ids = Network(random_weights()), torch.randint(7, (2, 9))
-    x, empty = network.embedding(ids), network.empty_memory(2).state
+    x, empty = network.embedding(ids), network.empty_state(2).state
     plain, plain_state = network.run(x, empty)
     masks = torch.ones(2, 2, 5)
     masks[1, 0, 3] = 0

@@ -8,7 +8,7 @@ import torch
 
 import charrnn
 from charrnn.config import parse
-from charrnn.training.hardware.device import Device
+from charrnn.training.hardware.backend import Device
 from charrnn.training.hardware.threads import start_workers
 from charrnn.training.recipe import with_shards
 from tests.helpers import LIST, PROSE, corpus_of, metrics, same_weights, weights_of, wide_text
@@ -51,7 +51,7 @@ def test_shards_follow_from_the_work_and_the_cores_and_not_from_the_threads():
 
 def test_a_run_keeps_its_shards_on_another_machine(monkeypatch):
     def train(cores, **settings):
-        monkeypatch.setattr("charrnn.training.hardware.device._cores", lambda: cores)
+        monkeypatch.setattr("charrnn.training.hardware.backend._cores", lambda: cores)
         return charrnn.train(PROSE, batch_size=32, device="cpu", quiet=True, **settings)
 
     assert train(2, steps=1, out="run").settings.shards == 2

@@ -9,9 +9,9 @@ from typing import Any, TypeVar, cast
 import torch
 import torch.distributed as dist  # in some builds it is all but empty, so no name is imported
 
-from charrnn import torchrun
 from charrnn.errors import CharRNNError, InputError
 from charrnn.text.batches import shard_rows
+from charrnn.training.hardware import torchrun
 
 T = TypeVar("T")
 _SECONDS_TO_JOIN = 600

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from charrnn.training.hardware.device import Device
+from charrnn.training.hardware.backend import Device
 
 
 class LossScaler:

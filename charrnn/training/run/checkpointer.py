@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 
-from charrnn import printable
 from charrnn.config import Settings
+from charrnn.display import printable
 from charrnn.errors import CharRNNError, ModelFileError
 from charrnn.model.weights import Weights
 from charrnn.store import migrations
@@ -13,7 +13,7 @@ from charrnn.store.atomic import write_atomically, writing
 from charrnn.store.model_file import read_model, write_model
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus
-from charrnn.text.source import Source
+from charrnn.text.files.source import Source
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.metrics import MetricsLog
 from charrnn.training.schedule import WARM_UP_STEPS, Position

@@ -12,18 +12,18 @@ import numpy as np
 from tqdm import tqdm
 
 from charrnn.config import ENGLISH, NONE, Settings
-from charrnn.inference.preview import trial_samples
+from charrnn.display.printable import command, escape_controls, one_line, shorten
+from charrnn.display.wrapping import wrapped
+from charrnn.inference.sampling.preview import trial_samples
 from charrnn.model.weights import Weights
-from charrnn.printable import command, escape_controls, one_line, shorten
-from charrnn.progress import Progress
 from charrnn.text.corpus import Corpus
+from charrnn.text.files.source import STDIN
 from charrnn.text.labels import commonest_first
-from charrnn.text.source import STDIN
-from charrnn.text.stretches import longest_copy
-from charrnn.training.hardware.device import Device
+from charrnn.text.lookup.rolling_hash import longest_copy
+from charrnn.training.hardware.backend import Device
 from charrnn.training.recipe import Recipe
+from charrnn.training.run.progress import Progress
 from charrnn.training.schedule import Budget, Position
-from charrnn.wrapping import wrapped
 
 _GLIMPSE_CHARS = 70
 _GUTTER = "  | "

@@ -5,14 +5,14 @@ import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from charrnn import printable
 from charrnn.config import STARTS, Settings
+from charrnn.display import printable
+from charrnn.display.printable import shorten
 from charrnn.errors import InputError, ModelFileError
-from charrnn.printable import shorten
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
-from charrnn.text import catalogue
-from charrnn.text.source import STDIN, Source
+from charrnn.text.files import catalogue
+from charrnn.text.files.source import STDIN, Source
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.resuming import merged_settings
 

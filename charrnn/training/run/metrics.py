@@ -7,10 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from charrnn.config import Settings
-from charrnn.printable import escape_controls, json_line
-from charrnn.progress import Progress
+from charrnn.display.printable import escape_controls, json_line
 from charrnn.store.atomic import write_atomically, writing
 from charrnn.store.run_folder import RunFolder
+from charrnn.training.run.progress import Progress
 
 
 class MetricsLog:

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
-from charrnn.inference.preview import preview
-from charrnn.inference.scorer import Score
+from charrnn.inference.sampling.preview import preview
+from charrnn.inference.scoring.scorer import Score
 from charrnn.model.weights import Weights
-from charrnn.progress import Progress
 from charrnn.training.run.console import Console
 from charrnn.training.run.metrics import MetricsLog
+from charrnn.training.run.progress import Progress
 from charrnn.training.running_means import Means
 from charrnn.training.schedule import Position
 

@@ -9,7 +9,7 @@ from charrnn.options import flag
 from charrnn.store.run_data import DataChanged, RunData
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus
-from charrnn.text.source import Source
+from charrnn.text.files.source import Source
 from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.schedule import FEWEST_VAL_POINTS, Budget, Position
 

@@ -9,26 +9,26 @@ from charrnn.errors import InputError
 from charrnn.model.init import initial_weights
 from charrnn.model.torch_defaults import torch_defaults
 from charrnn.model.weights import Weights
-from charrnn.progress import Run
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus, load_corpus
-from charrnn.text.details import with_details_redrawn
-from charrnn.text.source import Source
-from charrnn.training import base_model
+from charrnn.text.details.redrawing import with_details_redrawn
+from charrnn.text.files.source import Source
 from charrnn.training import recipe as recipes
-from charrnn.training.hardware import Hardware
-from charrnn.training.hardware.calibration import measure_speed
-from charrnn.training.hardware.device import Device, choose_device
+from charrnn.training.clock import Clock
+from charrnn.training.epochs import Passes
+from charrnn.training.hardware.backend import Device, choose_device
 from charrnn.training.hardware.distributed import World, join_world
+from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import start_workers
 from charrnn.training.health import HealthCheck
 from charrnn.training.loop import Loop
-from charrnn.training.passes import Passes
+from charrnn.training.recipe import base_model
+from charrnn.training.recipe.calibration import measure_speed
 from charrnn.training.run import destination, resuming
 from charrnn.training.run.checkpointer import Checkpointer
-from charrnn.training.run.clock import Clock
 from charrnn.training.run.console import Console
 from charrnn.training.run.metrics import MetricsLog
+from charrnn.training.run.progress import Run
 from charrnn.training.run.reporter import Callback, Reporter
 from charrnn.training.run.signals import StopSignals
 from charrnn.training.schedule import Budget, Position

@@ -5,7 +5,13 @@ import threading
 from types import FrameType
 from typing import Any
 
-from charrnn.signals import ending_signals
+
+def ending_signals() -> list[signal.Signals]:
+    """SIGHUP is left out where there is none, and under nohup, which asks that it be ignored."""
+    hang_up = getattr(signal, "SIGHUP", None)
+    if hang_up is None or signal.getsignal(hang_up) == signal.SIG_IGN:
+        return [signal.SIGTERM]
+    return [signal.SIGTERM, hang_up]
 
 
 class StopSignals:

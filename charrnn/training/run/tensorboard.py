@@ -16,14 +16,14 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from charrnn import own_files
 from charrnn.config import Settings
-from charrnn.printable import escape_controls, setting
-from charrnn.progress import Progress
+from charrnn.display.printable import escape_controls, setting
+from charrnn.display.wrapping import wrapped
 from charrnn.store.atomic import writing
 from charrnn.store.run_folder import RunFolder
-from charrnn.text.decoding import without_half_characters
-from charrnn.wrapping import wrapped
+from charrnn.text.files import own_files
+from charrnn.text.reading.decoding import without_half_characters
+from charrnn.training.run.progress import Progress
 
 # A chart shows one tag, with a curve for each folder. So both losses have this tag as well, in two
 # folders. Its capital puts it first.

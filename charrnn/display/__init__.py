@@ -1,0 +1,1 @@
+"""Users' text, made safe and legible for a terminal or a log."""

@@ -1,0 +1,1 @@
+"""Writing text. Read generate.py, then sampler.py."""

@@ -1,0 +1,47 @@
+"""A sample while it is being written."""
+
+from collections.abc import Container
+from typing import Any
+
+from charrnn.inference.sampling.rules import Rules
+from charrnn.model.weights import Floats
+from charrnn.text.vocabulary import END
+
+Step = tuple[Floats, Any, Container[int]]  # the logits, the state, and the rows in doubt
+Move = tuple[int, Any, int]  # the id that the model is to read next, after this row of this state
+
+
+class Draft:
+    def __init__(self, rules: Rules, label: int) -> None:
+        self.rules, self.label = rules, label
+        self.chars: list[str] = []
+        self.dropped = 0  # characters that were given out, and taken off the front of `chars`
+        self.is_good = False  # set when it ends as it should
+        self.extra_steps = 0.0  # what it did beside the model's steps, reckoned in those
+
+    @property
+    def settled(self) -> int:
+        """How many of `chars` are sure to stay."""
+        return len(self.chars)
+
+    def drop(self, count: int) -> None:
+        del self.chars[:count]
+        self.dropped += count
+
+    def extend(self, drawn: int, step: Step, row: int) -> Move | None:
+        """Take the id that was drawn for this row of the step. None ends the draft."""
+        rules = self.rules
+        char = rules.symbols[drawn]
+        if not char or self.dropped + len(self.chars) == rules.length:
+            self.is_good = drawn == END or not rules.items
+            return None
+        if rules.stops and self.stops_at(char):
+            self.is_good = True
+        self.chars.append(char)
+        return None if self.is_good else (drawn, step[1], row)
+
+    def stops_at(self, char: str) -> bool:
+        return any(
+            stop[-1] == char and "".join([*self.chars[-len(stop) :], char]).endswith(stop)
+            for stop in self.rules.stops
+        )

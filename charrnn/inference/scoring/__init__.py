@@ -1,0 +1,1 @@
+"""How well a model predicts text, and the counting baseline to judge that by."""

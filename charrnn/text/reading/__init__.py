@@ -1,0 +1,1 @@
+"""From files to their text or their items. Start at reader.py."""

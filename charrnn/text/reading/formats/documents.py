@@ -1,0 +1,36 @@
+"""What all documents share: their paragraphs become lines of running text, or items."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from statistics import median
+
+from charrnn.text.files.source import Source
+from charrnn.text.reading.decoding import clean, in_chunks
+from charrnn.text.reading.formats.docx import read_docx
+from charrnn.text.reading.formats.epub import read_epub
+from charrnn.text.reading.formats.html import read_html
+from charrnn.text.reading.formats.rtf import read_rtf
+
+_READERS = {"docx": read_docx, "epub": read_epub, "html": read_html, "rtf": read_rtf}
+_TRIAL_PARAGRAPHS, _LONGEST_VERSE = 1000, 80
+
+
+def document_text(source: Source, encoding: str | None, spaced: bool = False) -> Iterator[str]:
+    """A paragraph to a line. If `spaced`, blank lines set apart what a writer would call one."""
+    paragraphs = map(_tidy, _READERS[source.format](source, encoding))
+    return map(clean, in_chunks(_spaced(paragraphs) if spaced else paragraphs))
+
+
+def _tidy(paragraph: str) -> str:
+    """Without the invisible marks that word processors add."""
+    paragraph = paragraph.replace("\u00a0", " ").replace("\u00ad", "")
+    return paragraph.strip("\f").rstrip(" \t").replace("\f", "\n") + "\n"
+
+
+def _spaced(paragraphs: Iterator[str]) -> Iterable[str]:
+    """A poet presses Enter after each line, and twice after a stanza. Others press it once."""
+    first = list(islice(paragraphs, _TRIAL_PARAGRAPHS))
+    has_gaps = "\n\n" in "".join(first).strip()
+    if has_gaps and median(len(each) for each in first if each.strip()) < _LONGEST_VERSE:
+        return chain(first, paragraphs)
+    return (paragraph + "\n" for paragraph in chain(first, paragraphs))

@@ -1,0 +1,1 @@
+"""Training and validation: what is held out, and the duplicates that would spoil it."""

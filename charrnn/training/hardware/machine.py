@@ -1,0 +1,13 @@
+"""All that a run works with."""
+
+from typing import NamedTuple
+
+from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.distributed import World
+from charrnn.training.hardware.threads import Workers
+
+
+class Hardware(NamedTuple):
+    device: Device
+    workers: Workers
+    world: World
