@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from charrnn.model import ngrams
-from charrnn.model.cells import CELLS, Gates, CellState
+from charrnn.model.cells import CELLS, CellState, Gates
 from charrnn.model.weights import NORM_EPSILON, Floats, Weights
 from charrnn.text.vocabulary import UNKNOWN
 

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from charrnn.inference.sampling.prime import read_as_typed, tidy_prime
 from charrnn.model.torch_defaults import torch_defaults
-from charrnn.model.torch_network import State, Network
+from charrnn.model.torch_network import Network, State
 from charrnn.model.weights import Weights
 from charrnn.text.labels import NO_LABEL
 

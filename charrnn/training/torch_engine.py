@@ -12,7 +12,7 @@ from charrnn.config import parse
 from charrnn.inference.engine import Engine
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.torch_defaults import torch_defaults
-from charrnn.model.torch_network import State, Network, to_array
+from charrnn.model.torch_network import Network, State, to_array
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
