@@ -12,13 +12,13 @@ from benchmarks.bench import Bench, middle, row
 from charrnn.config import parse
 from charrnn.inference.scoring.kneser_ney import counting_loss
 from charrnn.text.corpus import Corpus, load_corpus
-from charrnn.training.hardware.backend import choose_device
+from charrnn.training.hardware.backend import choose_backend
 
 Curve = list[tuple[float, float]]  # seconds and loss
 
 
 def peers(bench: Bench) -> None:
-    has_bf16 = choose_device(parse({"device": "cpu"})).precision == "bf16"
+    has_bf16 = choose_backend(parse({"device": "cpu"})).precision == "bf16"
     for name in bench.texts:
         if not (data := bench.corpus(name)):
             continue

@@ -23,7 +23,7 @@ from charrnn.model.torch_network import Network
 from charrnn.store.model_file import read_model
 from charrnn.text.corpus import load_corpus
 from charrnn.training import recipe as recipes
-from charrnn.training.hardware.backend import Device, choose_device
+from charrnn.training.hardware.backend import Backend, choose_backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import start_workers
@@ -35,30 +35,30 @@ def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, widt
     keep_freed_memory()
     sizes = {"hidden_size": units, "embedding_size": 64, "batch_size": rows, "seq_len": width}
     settings = parse({"data": "python", "cell": cell, "device": device, "ngrams": 0, **sizes})
-    corpus, device = load_corpus(settings), choose_device(settings)
-    recipe = recipes.Recipe.of(recipes.resolve(settings, corpus, device, None), corpus, device)
+    corpus, backend = load_corpus(settings), choose_backend(settings)
+    recipe = recipes.Recipe.of(recipes.resolve(settings, corpus, backend, None), corpus, backend)
     weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, 0)
 
     def ours() -> float:
-        with start_workers(device.threads) as workers:
-            trainer = Trainer(weights, recipe, corpus, Hardware(device, workers, World()))
+        with backend.in_use(), start_workers(backend.threads) as workers:
+            trainer = Trainer(weights, recipe, corpus, Hardware(backend, workers, World()))
             batches = enumerate(trainer.batches.starting_at(0), start=21)
-            return _speed((trainer.step(b, n, 0.003) for n, b in batches), device, rows * width)
+            return _speed((trainer.step(b, n, 0.003) for n, b in batches), backend, rows * width)
 
     torch.set_flush_denormal(True)
-    stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(device.place)
-    steps = baselines.training_steps(stock, device.ids(corpus.train.ids), rows, width)
-    return in_turns(ours, partial(_speed, steps, device, rows * width), rounds=3)
+    stock = baselines.Stock(len(corpus.vocabulary), units, cell).to(backend.device)
+    steps = baselines.training_steps(stock, backend.ids(corpus.train.ids), rows, width)
+    return in_turns(ours, partial(_speed, steps, backend, rows * width), rounds=3)
 
 
-def _speed(steps, device: Device, step_chars: int) -> float:
+def _speed(steps, backend: Backend, step_chars: int) -> float:
     """Forty steps hold all the optimiser's periodic work."""
-    next(steps), device.wait()
-    return 40 * step_chars / seconds(lambda: (deque(islice(steps, 40), 0), device.wait()))
+    next(steps), backend.wait()
+    return 40 * step_chars / seconds(lambda: (deque(islice(steps, 40), 0), backend.wait()))
 
 
 def step(bench: Bench) -> None:
-    native = choose_device(parse({"device": "cpu"})).precision == "bf16"
+    native = choose_backend(parse({"device": "cpu"})).precision == "bf16"
     cases = [(cell, "AVX2", 1) for cell in ("lstm", "gru", "rnn")]
     cases += [("lstm", "bf16", 2), ("gru", "bf16", 1), ("rnn", "bf16", 1)] * native
     for cell, mode, target in cases:

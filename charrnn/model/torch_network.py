@@ -21,7 +21,7 @@ class State(NamedTuple):
 
 
 class NgramTable(nn.Module):
-    """It has no parameters: training/ngram_table.py moves its rows, and not the optimiser."""
+    """It has no parameters: optim/table_adagrad.py moves its rows, and not the optimiser."""
 
     weight: Tensor
     keys: Tensor
@@ -93,7 +93,8 @@ class Network(nn.Module):
 
     def run(self, x: Tensor, state: Tensor, dropout: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """From inputs to features, rows × time × numbers. `dropout` masks each layer's output."""
-        x = x.transpose(0, 1)  # the fused kernels take time first
+        # The fused kernels take time first. Given a mere view, MPS gets the gradient wrong.
+        x = x.transpose(0, 1).contiguous()
         new_state = []
         for index, layer in enumerate(self.layers):
             inputs = _drop(x, dropout, index - 1) if index else x

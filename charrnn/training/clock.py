@@ -4,6 +4,7 @@ import time
 from collections import deque
 
 from charrnn.text.corpus import Corpus
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.sampled_softmax import symbols_scored
 from charrnn.training.schedule import Position
@@ -18,14 +19,15 @@ class Clock:
     """It adds to `position.seconds`, and reckons what the last validation and save will take."""
 
     def __init__(
-        self, position: Position, started: float, corpus: Corpus, on_cpu: bool, world: World
+        self, position: Position, started: float, corpus: Corpus, backend: Backend, world: World
     ) -> None:
         self._position, self._ticked, self._world = position, started, world
         self.closing_seconds = 0.0
+        self._backend, self._wait_for_last_step = backend, backend.mark()
         # Until one is timed, a validation is reckoned in characters of training. Scoring is thrice
         # as fast, unless training samples an alphabet that scoring has to take whole.
         symbols = len(corpus.vocabulary)
-        widening = (1 + symbols / symbols_scored(symbols, on_cpu)) / 2
+        widening = (1 + symbols / symbols_scored(symbols, backend.is_cpu)) / 2
         self._validation_chars = corpus.val.chars / 3 * widening
         self._has_validated = False
         self._recent: deque[float] = deque(maxlen=_RECENT_STEPS)
@@ -33,6 +35,9 @@ class Clock:
 
     def after_step(self, signal: int) -> int:
         """Gives any signal that one of the processes got: it travels with the time, for free."""
+        # Left to run ahead of a GPU, the host would spend all the steps' time in one long wait.
+        wait, self._wait_for_last_step = self._wait_for_last_step, self._backend.mark()
+        wait()
         passed, signal = self._tick(signal)
         if self._after_first_step:
             self._recent.append(passed)

@@ -12,7 +12,7 @@ from charrnn.text.batches import IGNORE, Batch, Batches, ItemBatches, TextBatche
 from charrnn.text.corpus import Corpus
 from charrnn.text.labels import NO_LABEL
 from charrnn.training.dropout import Dropout
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.recipe import Recipe
 from charrnn.training.sampled_softmax import Candidates, CandidateSampler
@@ -34,15 +34,15 @@ class Shard(NamedTuple):
 
 class Sharder:
     def __init__(
-        self, corpus: Corpus, recipe: Recipe, network: Network, device: Device, world: World
+        self, corpus: Corpus, recipe: Recipe, network: Network, backend: Backend, world: World
     ) -> None:
-        self.batches = _cut_into_batches(corpus, recipe, device)
+        self.batches = _cut_into_batches(corpus, recipe, backend)
         self.state, self.history = network.empty_state(self.batches.rows)
         self.hashes: Tensor | None = None  # of the whole batch that is being read
         self._table = network.table
-        self._device, self._world, self._count = device, world, recipe.shards
-        self._dropout = Dropout(recipe.dropout, recipe.architecture, recipe.seed, device.place)
-        self._sampler = CandidateSampler(corpus.counts, recipe.seed, device.is_cpu)
+        self._backend, self._world, self._count = backend, world, recipe.shards
+        self._dropout = Dropout(recipe.dropout, recipe.architecture, recipe.seed, backend.device)
+        self._sampler = CandidateSampler(corpus.counts, recipe.seed, backend.is_cpu)
         self._rows = 0
         self._reading: list[slice] = []
 
@@ -51,7 +51,7 @@ class Sharder:
         if batch.fresh:
             self.state.zero_()
             self.history.zero_()
-        ids, inputs = self._device.ids, self._device.ids(batch.inputs)
+        ids, inputs = self._backend.ids, self._backend.ids(batch.inputs)
         if self._table:
             history = self.history[: len(inputs)]
             self.hashes, history[:] = self._table.hashes(inputs, history)
@@ -109,9 +109,9 @@ def without_padding(features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
     return features.index_select(0, scored), targets[scored]
 
 
-def _cut_into_batches(corpus: Corpus, recipe: Recipe, device: Device) -> Batches:
+def _cut_into_batches(corpus: Corpus, recipe: Recipe, backend: Backend) -> Batches:
     sizes, ids = (recipe.batch_size, recipe.seq_len, recipe.seed), corpus.train.ids
     if corpus.vocabulary.items:
         return ItemBatches(corpus.train, *sizes)
-    put = device.ids if device.has_room_for(ids) else np.asarray
+    put = backend.ids if backend.has_room_for(ids) else np.asarray
     return TextBatches(ids, *sizes, put, corpus.train.labels)

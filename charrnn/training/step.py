@@ -54,7 +54,7 @@ class Trainer:
     def forward_backward(self, shard: Shard) -> Result:
         """The gradients by the weights and by the inputs, the summed loss, and the new state."""
         inputs = self.network.embed(shard.inputs, shard.hashes, shard.labels)
-        with self.device.autocast():
+        with self.backend.autocast():
             features, state = self.network.run(inputs, shard.state, shard.dropout)
             features, targets = without_padding(features, shard.targets)
             logits = sampled_softmax.logits(self.network.head, features, shard.candidates)
@@ -69,27 +69,27 @@ class Trainer:
     def __init__(
         self, weights: Weights, recipe: Recipe, corpus: Corpus, hardware: Hardware
     ) -> None:
-        self.device, self.workers, self.world = hardware
+        self.backend, self.workers, self.world = hardware
         self.max_norm = recipe.clip or math.inf
-        self.network = Network(weights).to(self.device.place)
+        self.network = Network(weights).to(self.backend.device)
         self.parameters = list(self.network.parameters())
         for parameter in self.parameters:
             self.world.broadcast(parameter.detach())
-        self.sharder = Sharder(corpus, recipe, self.network, self.device, self.world)
+        self.sharder = Sharder(corpus, recipe, self.network, self.backend, self.world)
         self.batches = self.sharder.batches
         self.optimizer = AdamW(
             self.network, recipe.weight_decay, recipe.shards, hardware, recipe.label_gain
         )
-        average = Network(weights).to(self.device.place)
+        average = Network(weights).to(self.backend.device)
         self.ema = EMA(self.network, average, self.batches.steps_per_epoch)
         self.table, self._table_rate = None, recipe.ngram_lr
         if weights.table and self.network.table and average.table:
             tables, steps = (self.network.table, average.table), self.batches.steps_per_epoch
             tasks = max(1, recipe.shards // self.world.size)
             self.table = TableLearner(tables, weights.table, corpus, steps, tasks, hardware)
-        self.scaler = LossScaler(self.device)
-        self.means = RunningMeans(self.device.place)
-        replays = self.device.is_cuda and self.world.size == 1
+        self.scaler = LossScaler(self.backend)
+        self.means = RunningMeans(self.backend.device)
+        replays = self.backend.is_cuda and self.world.size == 1
         self.graphs = CudaGraphs() if replays else None
 
     def _forward_backward_on(self, shards: list[Shard]) -> list[Result]:
@@ -119,7 +119,7 @@ class Trainer:
         }
 
     def restore(self, arrays: dict[str, NDArray[Any]]) -> None:
-        saved = {name: torch.tensor(a, device=self.device.place) for name, a in arrays.items()}
+        saved = {name: torch.tensor(a, device=self.backend.device) for name, a in arrays.items()}
         self.network.load_state_dict({n: saved[f"weights/{n}"] for n in self.network.state_dict()})
         self.optimizer.restore(saved)
         self.sharder.restore(saved["state"])

@@ -16,15 +16,15 @@ from charrnn.model.torch_network import Network, State, to_array
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
-from charrnn.training.hardware.backend import Device, choose_device, explaining_memory_errors
+from charrnn.training.hardware.backend import Backend, choose_backend, explaining_memory_errors
 from charrnn.training.sharding import without_padding
 
 
 class TorchEngine:
-    def __init__(self, network: Network, device: Device) -> None:
+    def __init__(self, network: Network, backend: Backend) -> None:
         """The network is on that device already."""
-        self._network, self._device = network, device
-        self.widest_window = NumpyNetwork.widest_window if device.is_cpu else 512  # fit the cache
+        self._network, self._backend = network, backend
+        self.widest_window = NumpyNetwork.widest_window if backend.is_cpu else 512  # fit the cache
 
     @torch.no_grad()
     @explaining_memory_errors("Use --device cpu.")
@@ -37,9 +37,9 @@ class TorchEngine:
     @torch.no_grad()
     @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
     def score(self, batch: Batch, state: State | None) -> tuple[Floats, NDArray[np.bool], State]:
-        with self._device.autocast():
+        with self._backend.autocast():
             features, new_state = self._read(batch.inputs, state, batch.labels)
-            features, targets = without_padding(features, self._device.ids(batch.targets))
+            features, targets = without_padding(features, self._backend.ids(batch.targets))
             logits = self._network.head(features).float()
         losses = cross_entropy(logits, targets, reduction="none")
         right = logits.gather(1, targets[:, None].clamp(min=0))[:, 0] == logits.amax(dim=1)
@@ -49,12 +49,12 @@ class TorchEngine:
     def _read(
         self, ids: Ids, state: State | None, labels: int | Ids | None
     ) -> tuple[Tensor, State]:
-        put = self._device.ids
+        put = self._backend.ids
         their_labels = None if labels is None else put(np.reshape(labels, ids.shape))
         return self._network(put(ids), state, their_labels)
 
     def select(self, state: State, rows: Ids) -> State:
-        index = self._device.ids(rows)
+        index = self._backend.ids(rows)
         return State(state.state.index_select(2, index), state.history[index])
 
     def stack(self, states: list[State]) -> State:
@@ -64,10 +64,10 @@ class TorchEngine:
 
 @torch_defaults()
 def engine_on(name: str, weights: Weights) -> Engine:
-    device = choose_device(parse({"device": name, "precision": "fp32"}))
-    if device.note:
-        logging.getLogger("charrnn").info(device.note)
-    if device.is_cpu:
+    backend = choose_backend(parse({"device": name, "precision": "fp32"}))
+    if backend.note:
+        logging.getLogger("charrnn").info(backend.note)
+    if backend.is_cpu:
         return NumpyNetwork(weights)
     with explaining_memory_errors("Use --device cpu."):
-        return TorchEngine(Network(weights).to(device.place), device)
+        return TorchEngine(Network(weights).to(backend.device), backend)

@@ -26,10 +26,10 @@ class Validator:
         hardware: Hardware,
         budget: Budget,
     ) -> None:
-        device, self._workers, self._world = hardware
+        backend, self._workers, self._world = hardware
         self.chars, self._vocab_size = corpus.val.chars, len(corpus.vocabulary)
-        self._average, self._position = TorchEngine(average, device), position
-        cores = self._world.gather(device.cores)[0]
+        self._average, self._position = TorchEngine(average, backend), position
+        cores = self._world.gather(backend.cores)[0]
         self._shards = self._shared_out(cut_into_lanes(corpus.val), cores)
         if self.chars:
             chars = min(_ESTIMATE_CHARS, _ESTIMATE_LOGITS // self._vocab_size)
@@ -37,7 +37,7 @@ class Validator:
                 chars = min(chars, round(_ESTIMATE_CHARS_PER_SECOND * max(budget.seconds, 1)))
             some = excerpt_lanes(corpus.val, chars, corpus.vocabulary.items)
             self._excerpts = self._shared_out(some, cores)
-            ids = device.ids(window(some.rows, 0, int(some.rows.lengths[0])).inputs)
+            ids = backend.ids(window(some.rows, 0, int(some.rows.lengths[0])).inputs)
             if average.table:
                 hashes, _ = average.table.hashes(ids, average.empty_state(len(ids)).history)
                 self.rows_for_estimate = (hashes % len(average.table.weight)).unique()

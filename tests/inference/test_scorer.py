@@ -5,7 +5,7 @@ import torch
 import charrnn
 from charrnn.config import parse
 from charrnn.model.torch_network import Network
-from charrnn.training.hardware.backend import choose_device
+from charrnn.training.hardware.backend import choose_backend
 from charrnn.training.torch_engine import TorchEngine
 from tests.helpers import PROSE, random_weights, saved, weights_of
 
@@ -14,7 +14,7 @@ from tests.helpers import PROSE, random_weights, saved, weights_of
 def test_the_torch_engine_samples_and_scores_as_numpy_does(items):
     weights = random_weights(items=items)
     model = charrnn.load(saved(weights))
-    device = choose_device(parse({"device": "cpu", "precision": "fp32"}))
+    device = choose_backend(parse({"device": "cpu", "precision": "fp32"}))
     other = charrnn.Model(weights, TorchEngine(Network(weights), device), model.path, None)
     for count in 1, 5:
         options = {"count": count, "seed": 1, "length": 30}

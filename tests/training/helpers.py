@@ -4,7 +4,7 @@ from charrnn.config import parse
 from charrnn.model.init import initial_weights
 from charrnn.text.corpus import load_corpus
 from charrnn.training import recipe as recipes
-from charrnn.training.hardware.backend import choose_device
+from charrnn.training.hardware.backend import choose_backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import Workers
@@ -26,12 +26,13 @@ def crash_at(step):
 
 def trainer_of(on=None, **settings):
     settings = parse({"data": PROSE, **TINY, **settings})
-    corpus, device = load_corpus(settings), on or choose_device(settings)
+    corpus, device = load_corpus(settings), on or choose_backend(settings)
     recipe = recipes.Recipe.of(recipes.resolve(settings, corpus, device, None), corpus, device)
     weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed)
     return Trainer(weights, recipe, corpus, Hardware(device, Workers(), World()))
 
 
 def take_steps(trainer, count, first=0):
-    for step, batch in enumerate(islice(trainer.batches.starting_at(first), count), first):
-        trainer.step(batch, step, 0.01)
+    with trainer.backend.in_use():
+        for step, batch in enumerate(islice(trainer.batches.starting_at(first), count), first):
+            trainer.step(batch, step, 0.01)

@@ -16,7 +16,7 @@ from charrnn.config import parse
 from charrnn.options import flag
 from charrnn.store.model_file import read_model
 from charrnn.text.encoder import Sequences
-from charrnn.training.hardware.backend import choose_device
+from charrnn.training.hardware.backend import choose_backend
 from charrnn.training.recipe import suits_budget
 from tests.helpers import (
     PROSE,
@@ -121,7 +121,7 @@ def test_the_choice_follows_the_budget_and_not_the_seed():
     corpus = replace(corpus, train=Sequences.of_text(np.resize(corpus.train.ids, 10_000_000)))
     size, cpu = (
         read_model(resources.ENGLISH)[0].architecture,
-        choose_device(parse({"device": "cpu"})),
+        choose_backend(parse({"device": "cpu"})),
     )
     budgets = {"time": "2m"}, {"steps": 1000}, {"time": "8h"}, {"epochs": 30}, {"time": 0.001}
     assert [suits_budget(size, parse(each), corpus, cpu) for each in budgets] == [True] * 2 + [

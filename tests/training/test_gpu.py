@@ -16,6 +16,7 @@ pytestmark = pytest.mark.skipif(not GPU, reason="no GPU")
 cuda_only = pytest.mark.skipif(GPU != "cuda", reason="no CUDA")
 KINDS = [{"data": PROSE}, {"data": LIST, "lines": True}]
 SMALL = {"hidden_size": 128, "batch_size": 8, "seq_len": 16, "quiet": True}
+USUAL = {"hidden_size": 256, "batch_size": 256, "seq_len": 32, "quiet": True}  # other kernels run
 
 
 @pytest.mark.parametrize("cell", CELLS)
@@ -76,13 +77,17 @@ def test_a_replayed_step_is_the_step(cell, data):
 
 
 @cuda_only
-@pytest.mark.parametrize("data", KINDS)
-def test_a_stopped_run_resumes_exactly(data):
+@pytest.mark.parametrize("size", [SMALL, USUAL], ids=["small", "usual"])
+@pytest.mark.parametrize(
+    "data", [{}, {"lines": True}, {"data": ["python", PROSE], "label_by_file": True}]
+)
+def test_a_stopped_run_resumes_exactly(data, size):
     def stop(progress):
         if progress.step == 30:
             raise KeyboardInterrupt
 
-    settings = {**data, **SMALL, "steps": 60, "dropout": 0.2, "save_every": 7, "device": "cuda"}
+    settings = {"data": "python", **data, **size, "steps": 60, "dropout": 0.2}
+    settings |= {"save_every": 7, "device": "cuda", "init_from": "none"}
     whole = charrnn.train(**settings)
     with pytest.raises(KeyboardInterrupt):
         charrnn.train(**settings, out="run", progress=stop)

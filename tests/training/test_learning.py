@@ -12,7 +12,7 @@ import charrnn
 from charrnn.config import parse
 from charrnn.training import recipe as recipes
 from charrnn.training import step
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from tests.helpers import (
     CELLS,
     LIST,
@@ -25,7 +25,7 @@ from tests.helpers import (
     wide_text,
 )
 
-CPU = Device(torch.device("cpu"), "fp32")
+CPU = Backend(torch.device("cpu"), "fp32")
 
 
 @pytest.mark.parametrize("cell", CELLS)

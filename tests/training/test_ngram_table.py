@@ -14,7 +14,7 @@ from charrnn.text.batches import TextBatches
 from charrnn.training import recipe as recipes
 from charrnn.training.clock import Clock
 from charrnn.training.epochs import Passes
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.optim.repeated_ngrams import RepeatedNgrams
 from charrnn.training.schedule import Budget, Position
@@ -129,7 +129,9 @@ def test_so_does_a_budget_of_time_even_if_the_speed_is_misjudged(seconds, second
 def test_a_stall_does_not_end_a_timed_run_early(monkeypatch, slow):
     now, position, budget = [0.0], Position(), Budget(None, 15)
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    clock = Clock(position, 0, corpus_of(PROSE, val_fraction=0), True, World())
+    clock = Clock(
+        position, 0, corpus_of(PROSE, val_fraction=0), Backend(torch.device("cpu"), "fp32"), World()
+    )
     passes = Passes(TextBatches(np.arange(250), 1, 1, 0), position, budget, clock, True)
     for _ in passes:
         now[0] += slow.get(position.step, 0.015)
@@ -165,7 +167,7 @@ def test_a_table_can_be_added_to_a_model_that_has_none():
 @pytest.mark.parametrize("budget", [{}, {"time": 2}, {"time": 60}, {"steps": 2000}])
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_the_table_leaves_a_default_model_under_10_mb(budget, device):
-    device, corpus = Device(torch.device(device), "fp32"), corpus_of("python")
+    device, corpus = Backend(torch.device(device), "fp32"), corpus_of("python")
     settings = recipes.resolve(parse(budget), corpus, device, lambda *_: 2e5)
     size = recipes.Recipe.of(settings, corpus, device).architecture
     assert size.ngram_rows > 50_000

@@ -12,7 +12,7 @@ from charrnn.model.torch_network import Network
 from charrnn.text.batches import TextBatches
 from charrnn.training import schedule
 from charrnn.training.dropout import Dropout
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import Workers
@@ -23,7 +23,7 @@ from charrnn.training.schedule import Budget, Position
 from tests.helpers import LIST, PROSE, corpus_of, random_weights
 from tests.training.helpers import take_steps, trainer_of
 
-CPU = Device(torch.device("cpu"), "fp32")
+CPU = Backend(torch.device("cpu"), "fp32")
 HARDWARE = Hardware(CPU, Workers(), World())
 
 
@@ -63,7 +63,7 @@ def test_a_step_with_a_non_finite_gradient_is_skipped():
 
 
 def test_fp16_scales_the_loss_and_backs_off_on_overflow():
-    trainer = trainer_of(Device(torch.device("cpu"), "fp16"), cell="gru")
+    trainer = trainer_of(Backend(torch.device("cpu"), "fp16"), cell="gru")
     trainer.restore(trainer.snapshot() | {"loss_scale": np.float32(2**30)})
     take_steps(trainer, 30)
     good_steps, loss, norm, _ = trainer.means.take()
@@ -152,11 +152,11 @@ def test_the_average_spans_a_share_of_the_steps(step, steps_per_epoch, span):
 
 def test_dropout_hides_its_share_keeps_the_mean_and_follows_from_the_step():
     size = random_weights(units=100).architecture
-    dropout = Dropout(0.2, size, seed=1, device=CPU.place)
+    dropout = Dropout(0.2, size, seed=1, device=CPU.device)
     masks = dropout.masks(step=7, rows=50)
     assert masks.unique().tolist() == [0, 1.25] and masks.mean() == pytest.approx(1, abs=0.02)
     assert not torch.equal(masks, dropout.masks(8, 50)) and torch.equal(masks, dropout.masks(7, 50))
-    assert not torch.equal(masks, Dropout(0.2, size, 2, CPU.place).masks(7, 50))
+    assert not torch.equal(masks, Dropout(0.2, size, 2, CPU.device).masks(7, 50))
 
 
 def test_a_mask_hides_a_unit_through_the_whole_window():

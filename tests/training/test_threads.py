@@ -8,7 +8,7 @@ import torch
 
 import charrnn
 from charrnn.config import parse
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.threads import start_workers
 from charrnn.training.recipe import with_shards
 from tests.helpers import LIST, PROSE, corpus_of, metrics, same_weights, weights_of, wide_text
@@ -40,7 +40,7 @@ def test_shards_follow_from_the_work_and_the_cores_and_not_from_the_threads():
 
     def shards(units, lanes, cores, threads=1, **budget):
         settings = parse({"hidden_size": units, "batch_size": lanes, "seq_len": 32, **budget})
-        device = Device(torch.device("cpu"), "fp32", cores, threads)
+        device = Backend(torch.device("cpu"), "fp32", cores, threads)
         return with_shards(settings, corpus, device).shards
 
     assert [shards(256, 64, cores) for cores in (1, 2, 8, 16, 64)] == [1, 2, 8, 16, 16]

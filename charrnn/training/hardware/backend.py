@@ -2,9 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,8 +21,8 @@ _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 @dataclass(frozen=True)
-class Device:
-    place: torch.device
+class Backend:
+    device: torch.device
     precision: str
     cores: int = 1  # that this process has to itself; a GPU counts as one
     threads: int = 1  # that it may use. Unlike the cores, they have no say in the result
@@ -29,11 +30,11 @@ class Device:
 
     @property
     def is_cpu(self) -> bool:
-        return self.place.type == "cpu"
+        return self.device.type == "cpu"
 
     @property
     def is_cuda(self) -> bool:
-        return self.place.type == "cuda"
+        return self.device.type == "cuda"
 
     @property
     def dtype(self) -> torch.dtype:
@@ -42,7 +43,7 @@ class Device:
     def autocast(self) -> AbstractContextManager[object]:
         if self.precision == "fp32":
             return nullcontext()
-        return torch.autocast(self.place.type, self.dtype)
+        return torch.autocast(self.device.type, self.dtype)
 
     def ids(self, ids: Array) -> Tensor:
         """Ids on the device. From pinned memory, the copy does not make the host wait."""
@@ -50,21 +51,42 @@ class Device:
             return ids.long()
         tensor = torch.from_numpy(np.array(ids, np.int64))
         if self.is_cuda:
-            return tensor.pin_memory().to(self.place, non_blocking=True)
-        return tensor.to(self.place)
+            return tensor.pin_memory().to(self.device, non_blocking=True)
+        return tensor.to(self.device)
 
     def has_room_for(self, corpus: Ids) -> bool:
-        return self.is_cuda and (corpus.size * 8 < torch.cuda.mem_get_info(self.place)[0] / 8)
+        return self.is_cuda and (corpus.size * 8 < torch.cuda.mem_get_info(self.device)[0] / 8)
 
     def wait(self) -> None:
         if not self.is_cpu:
-            torch.accelerator.synchronize(self.place)
+            torch.accelerator.synchronize(self.device)
+
+    def mark(self) -> Callable[[], None]:
+        """A function that waits for the work that has been queued until now."""
+        return torch.cuda.current_stream().record_event().synchronize if self.is_cuda else self.wait
 
     @contextmanager
-    def in_use(self) -> Iterator["Device"]:
-        current = torch.cuda.device(self.place) if self.is_cuda else nullcontext()
-        with current, explaining_memory_errors():
+    def in_use(self) -> Iterator["Backend"]:
+        with ExitStack() as stack:
+            if self.is_cuda:
+                stack.enter_context(torch.cuda.device(self.device))
+                stack.enter_context(_adding_in_order())
+            stack.enter_context(explaining_memory_errors())
             yield self
+
+
+@contextmanager
+def _adding_in_order() -> Iterator[None]:
+    """Otherwise CUDA sums an embedding's gradient as its threads come, and no run repeats."""
+    deterministic: Any = torch.utils.deterministic
+    mode, fills = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
+    torch.set_deterministic_debug_mode(mode or "warn")
+    deterministic.fill_uninitialized_memory = False  # which comes with that mode, and takes time
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        deterministic.fill_uninitialized_memory = fills
 
 
 @contextmanager
@@ -80,7 +102,7 @@ def explaining_memory_errors(
         raise CharRNNError(f"Out of memory. {advice}") from None
 
 
-def choose_device(settings: Settings) -> Device:
+def choose_backend(settings: Settings) -> Backend:
     device, note = _automatic() if settings.device == "auto" else (_named(settings.device), "")
     available = _precisions(device)
     precision = available[0] if settings.precision == "auto" else settings.precision
@@ -90,8 +112,8 @@ def choose_device(settings: Settings) -> Device:
             f"Give --precision {' or '.join(available)}."
         )
     if device.type != "cpu":
-        return Device(device, precision)
-    return Device(device, precision, _cores(), settings.threads or torch.get_num_threads(), note)
+        return Backend(device, precision)
+    return Backend(device, precision, _cores(), settings.threads or torch.get_num_threads(), note)
 
 
 def _automatic() -> tuple[torch.device, str]:

@@ -3,15 +3,15 @@
 import torch
 from torch import Tensor
 
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 
 
 class LossScaler:
     """It does nothing in other precisions. `factor` changes in place, as CUDA graphs need."""
 
-    def __init__(self, device: Device) -> None:
-        self._is_used = device.precision == "fp16"
-        self.factor = torch.tensor(1024.0, device=device.place)
+    def __init__(self, backend: Backend) -> None:
+        self._is_used = backend.precision == "fp16"
+        self.factor = torch.tensor(1024.0, device=backend.device)
 
     def scale(self, loss: Tensor) -> Tensor:
         return loss * self.factor if self._is_used else loss

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.hardware.threads import Workers
 
 
 class Hardware(NamedTuple):
-    device: Device
+    backend: Backend
     workers: Workers
     world: World

@@ -63,23 +63,23 @@ class AdamW:
         hardware: Hardware,
         label_gain: float = 1.0,
     ) -> None:
-        device, self._workers, self._world = hardware
+        backend, self._workers, self._world = hardware
         parameters = dict(network.named_parameters())
         sizes = [parameter.numel() for parameter in parameters.values()]
-        self.gradient = torch.zeros(sum(sizes), device=device.place)
+        self.gradient = torch.zeros(sum(sizes), device=backend.device)
         self._slots: dict[str, _Slot] = {}
         for (name, weights), gradient in zip(
             parameters.items(), self.gradient.split(sizes), strict=True
         ):
             # On a GPU, finding eigenvectors would stall the host.
-            rotates = device.is_cpu and weights.ndim == 2 and weights.shape[1] <= soap.WIDEST
+            rotates = backend.is_cpu and weights.ndim == 2 and weights.shape[1] <= soap.WIDEST
             self._slots[name] = _Slot(
                 weights,
                 gradient.view_as(weights),
                 mean=torch.zeros_like(weights),
                 square=torch.zeros_like(weights),
                 steps=weights.new_zeros(()),
-                rotation=Rotation(weights.shape[1], device.dtype) if rotates else None,
+                rotation=Rotation(weights.shape[1], backend.dtype) if rotates else None,
                 gain=label_gain if name == "labels.weight" else 1.0,
                 weight_decay=weight_decay if weights.ndim == 2 else 0.0,
             )

@@ -28,7 +28,7 @@ class RepeatedNgrams:
         found = _count(corpus, orders, hardware.workers)
         bits = np.zeros(1 << (_BITS_FOR_A_REPEAT // 8 * len(found)).bit_length(), np.uint8)
         np.bitwise_or.at(bits, (found >> 3) % len(bits), (1 << (found & 7)).astype(np.uint8))
-        self._bits = torch.from_numpy(bits).to(hardware.device.place)
+        self._bits = torch.from_numpy(bits).to(hardware.backend.device)
 
     def include(self, hashes: Tensor) -> Tensor:
         its_byte = self._bits.index_select(0, (hashes >> 3) & (len(self._bits) - 1))

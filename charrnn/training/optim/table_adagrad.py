@@ -37,7 +37,7 @@ class TableLearner:
         """`tables` are the trained network's and the averaged one's. Both hold `start`."""
         self._live, self._average = (table.weight for table in tables)
         self._workers, self._tasks, self._steps_per_pass = hardware.workers, tasks, steps_per_pass
-        place = hardware.device.place
+        place = hardware.backend.device
         self._repeated = RepeatedNgrams(corpus, tables[0].orders, hardware)
         self._squares = self._live.new_full((len(self._live),), _FIRST_SQUARES)
         self._start = self._earlier = self._averaged = _on(place, start)
@@ -68,9 +68,9 @@ class TableLearner:
             rows, moves = rows.take(mine), gradient.index_select(0, mine // orders)
         else:  # where picking some out would stall the host
             moves = gradient.repeat_interleave(orders, 0) * self._repeated.include(hashes)[:, None]
-        _add_to_rows(self._squares, rows, moves.norm(dim=1).square() / moves.shape[1])
+        self._squares.index_add_(0, rows, moves.norm(dim=1).square() / moves.shape[1])
         moves *= -rate * self._squares.index_select(0, rows).rsqrt()[:, None]
-        _add_to_rows(self._live, rows, moves)
+        self._live.index_add_(0, rows, moves)
 
     def average(self) -> Table:
         """Bring the averaged network's table up to date, rounded just as a file will hold it."""
@@ -136,10 +136,3 @@ class TableLearner:
 
 def _on(place: torch.device, table: Table) -> Bytes:
     return torch.tensor(table.bytes, device=place), torch.tensor(table.scales, device=place)
-
-
-def _add_to_rows(table: Tensor, rows: Tensor, values: Tensor) -> None:
-    if table.is_cuda:  # where `index_add_` would add in no fixed order
-        table.index_put_((rows,), values, accumulate=True)
-    else:
-        table.index_add_(0, rows, values)

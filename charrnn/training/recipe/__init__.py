@@ -16,7 +16,7 @@ from charrnn.config import SHAPE, Settings
 from charrnn.model.weights import Architecture
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware import torchrun
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.recipe.fine_tuning import FineTuning
 from charrnn.training.sampled_softmax import is_large, symbols_scored
 
@@ -72,10 +72,10 @@ class Recipe:
         return min(rate / self.lr, 100)
 
     @staticmethod
-    def of(settings: Settings, corpus: Corpus, device: Device) -> "Recipe":
+    def of(settings: Settings, corpus: Corpus, backend: Backend) -> "Recipe":
         """From settings that `resolve` has completed."""
-        values = with_shards(settings, corpus, device).model_dump()
-        if not device.is_cpu:
+        values = with_shards(settings, corpus, backend).model_dump()
+        if not backend.is_cpu:
             values["shards"] = 1
         shape = {name: values[name] for name in SHAPE}
         rest = {field.name: values[field.name] for field in fields(Recipe)[1:]}
@@ -92,12 +92,12 @@ Measure = Callable[[Recipe, float], float]  # trains for some seconds; gives cha
 def resolve(
     given: Settings,
     corpus: Corpus,
-    device: Device,
+    backend: Backend,
     measure: Measure,
     tuning: FineTuning | None = None,
 ) -> Settings:
     """Fill in all that the user has left open. `tuning` is None from scratch."""
-    rule = _Rule(given, corpus, device, tuning)
+    rule = _Rule(given, corpus, backend, tuning)
     chars_read_at = rule.chars_in_time(given.time, measure) if given.time else rule.chars_in_steps
     units = given.hidden_size or rule.best_size(chars_read_at)
     chars = chars_read_at(units)
@@ -108,28 +108,28 @@ def resolve(
     return given.updated(choices | {"val_fraction": corpus.val_fraction, "lines": corpus.by_lines})
 
 
-def suits_budget(base: Architecture, given: Settings, corpus: Corpus, device: Device) -> bool:
+def suits_budget(base: Architecture, given: Settings, corpus: Corpus, backend: Backend) -> bool:
     """Whether a run can afford a model of this size, and could not afford a far larger one."""
-    rule = _Rule(given, corpus, device)
+    rule = _Rule(given, corpus, backend)
     # The usual speed, not the measured one, so that the same command always chooses alike.
     chars_read_at = rule.chars_at_usual_speed(given.time) if given.time else rule.chars_in_steps
     can_validate = not given.time or chars_read_at(base.hidden_size) > corpus.val.chars / 3
     return can_validate and rule.best_size(chars_read_at) <= 2 * base.hidden_size
 
 
-def with_shards(settings: Settings, corpus: Corpus, device: Device) -> Settings:
+def with_shards(settings: Settings, corpus: Corpus, backend: Backend) -> Settings:
     """Fix the number of shards for the whole run, since the sum's last bits depend on it."""
-    if settings.shards or not device.is_cpu:
+    if settings.shards or not backend.is_cpu:
         return settings
-    return settings.updated({"shards": _Rule(settings, corpus, device).shards()})
+    return settings.updated({"shards": _Rule(settings, corpus, backend).shards()})
 
 
 class _Rule:
     def __init__(
-        self, given: Settings, corpus: Corpus, device: Device, tuning: FineTuning | None = None
+        self, given: Settings, corpus: Corpus, backend: Backend, tuning: FineTuning | None = None
     ) -> None:
-        self._given, self._corpus, self._device, self._tuning = given, corpus, device, tuning
-        self._speeds = _GPU if device.is_cuda else _CPU
+        self._given, self._corpus, self._backend, self._tuning = given, corpus, backend, tuning
+        self._speeds = _GPU if backend.is_cuda else _CPU
         self._data_chars = corpus.train.chars
         # A base has read plenty already, and needs no short, bold steps.
         self._least_chars = 0 if given.time and not tuning else _LEAST_PLANNED_CHARS
@@ -158,7 +158,7 @@ class _Rule:
         speeds = self._speeds
         probe = self._given.hidden_size or speeds.probe_units
         trial = self._given.updated(self.choices(probe, seconds * speeds.usual_speed))
-        speed = measure(Recipe.of(trial, self._corpus, self._device), min(seconds / 80, 2))
+        speed = measure(Recipe.of(trial, self._corpus, self._backend), min(seconds / 80, 2))
         return self._scaled_by_work(0.85 * seconds * speed, probe)
 
     def chars_at_usual_speed(self, seconds: float) -> Callable[[int], float]:
@@ -201,7 +201,7 @@ class _Rule:
         crowding = min(self._recurrent_parameters(units) / self._data_chars, 7)
         dropout = 0.08 * (repeats + math.log2(crowding) - (2.4 if self._ngrams else 1.4))
         # Decay acts at each step, and a GPU's large steps are few.
-        few_steps = max(step_chars / 2048, 1) ** 0.5 if self._device.is_cuda else 1
+        few_steps = max(step_chars / 2048, 1) ** 0.5 if self._backend.is_cuda else 1
         weight_decay = 0.035 + 0.028 * repeats * crowding**0.3 * few_steps
         weight_decay += 0.1 if self._many_rare else 0  # rare characters' weights are mostly noise
 
@@ -226,10 +226,10 @@ class _Rule:
 
     def shards(self) -> int:
         """One for each core, while each still has enough to do."""
-        given, device = self._given, self._device
+        given, backend = self._given, self._backend
         assert given.hidden_size and given.batch_size and given.seq_len
         # A budget of time promises no exact result, so there the threads may have a say.
-        cores = min(device.cores, device.threads) if given.time else device.cores
+        cores = min(backend.cores, backend.threads) if given.time else backend.cores
         work = self._step_chars(given.batch_size, given.seq_len) * self._work(given.hidden_size)
         # Shards take turns at the interpreter, so n of them pay only if each has n turns of work.
         by_work = int((work / _WORK_OF_A_TURN) ** 0.5)
@@ -256,7 +256,7 @@ class _Rule:
 
     def _affordable_step(self, chars: float, units: int) -> int:
         """A longer run affords larger, steadier steps; but each pass needs some tens of them."""
-        if self._device.is_cuda:  # where a larger step takes hardly longer
+        if self._backend.is_cuda:  # where a larger step takes hardly longer
             wanted = min(4 * min(chars, self._data_chars) ** 0.5, 32_768)
         else:
             wanted = min(
@@ -272,7 +272,7 @@ class _Rule:
     def _shape(self, step_chars: int, units: int) -> tuple[int, int]:
         """The rows and the window of a step."""
         if not self._corpus.vocabulary.items:
-            long = units > 128 and step_chars >= (32_768 if self._device.is_cuda else 4096)
+            long = units > 128 and step_chars >= (32_768 if self._backend.is_cuda else 4096)
             window = self._given.seq_len or (64 if long else 16 if step_chars < 512 else 32)
             return max(1, step_chars // window), window
         lengths = self._corpus.train.lengths
@@ -296,5 +296,5 @@ class _Rule:
 
     def _work(self, units: int) -> int:
         """For a character: the cells', the head's, and the equivalent of all else."""
-        scored = symbols_scored(len(self._corpus.vocabulary), self._device.is_cpu)
+        scored = symbols_scored(len(self._corpus.vocabulary), self._backend.is_cpu)
         return self._recurrent_parameters(units) + (units + 100) * scored + _FIXED_WORK_FOR_A_CHAR

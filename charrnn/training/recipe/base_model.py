@@ -14,7 +14,7 @@ from charrnn.store.model_file import read_header, read_model
 from charrnn.store.run_folder import locate_model
 from charrnn.text.corpus import Corpus
 from charrnn.training import recipe
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.recipe.fine_tuning import FineTuning
 
 
@@ -35,7 +35,7 @@ def read_named(settings: Settings) -> Weights | None:
     return weights
 
 
-def choose(named: Weights | None, settings: Settings, corpus: Corpus, device: Device) -> Start:
+def choose(named: Weights | None, settings: Settings, corpus: Corpus, backend: Backend) -> Start:
     if named:
         return Start(_shaped_like(named, settings), named, FineTuning.of(named, corpus))
     scratch = settings.updated({"init_from": NONE})
@@ -50,7 +50,7 @@ def choose(named: Weights | None, settings: Settings, corpus: Corpus, device: De
         return Start(scratch, why_no_base=clash.format("the English model"))
     # What is typed is the base's own shape, so the choice must be that of typing nothing.
     untyped = parse({name: v for name, v in settings.given().items() if name not in SHAPE})
-    if not recipe.suits_budget(size, untyped, corpus, device):
+    if not recipe.suits_budget(size, untyped, corpus, backend):
         return Start(scratch, why_no_base="the English model's size does not suit this budget")
     base = _read(resources.ENGLISH)
     if not (tuning := FineTuning.of(base, corpus)).is_head_start:

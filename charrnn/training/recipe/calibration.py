@@ -28,7 +28,7 @@ def measure_speed(corpus: Corpus, hardware: Hardware, recipe: Recipe, seconds: f
     def timed(batch: Batch) -> float:
         started = time.perf_counter()
         trainer.step(batch, _AN_ORDINARY_STEP, recipe.lr)
-        hardware.device.wait()
+        hardware.backend.wait()
         return hardware.world.largest(time.perf_counter() - started)[0]
 
     speeds: list[float] = []

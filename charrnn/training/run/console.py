@@ -20,7 +20,7 @@ from charrnn.text.corpus import Corpus
 from charrnn.text.files.source import STDIN
 from charrnn.text.labels import commonest_first
 from charrnn.text.lookup.rolling_hash import longest_copy
-from charrnn.training.hardware.backend import Device
+from charrnn.training.hardware.backend import Backend
 from charrnn.training.recipe import Recipe
 from charrnn.training.run.progress import Progress
 from charrnn.training.schedule import Budget, Position
@@ -50,7 +50,7 @@ class Console:
         self,
         corpus: Corpus,
         recipe: Recipe,
-        device: Device,
+        backend: Backend,
         processes: int,
         settings: Settings,
         why_no_base: str,
@@ -66,9 +66,9 @@ class Console:
                 f"         and {model.ngram_rows:,} rows for n-grams of 2 to {model.ngrams}: "
                 f"{model.parameters:,} in all\n"
             )
-        machine = [str(device.place), device.precision]
-        if device.is_cpu:
-            threads = min(device.threads, math.ceil(recipe.shards / processes))
+        machine = [str(backend.device), backend.precision]
+        if backend.is_cpu:
+            threads = min(backend.threads, math.ceil(recipe.shards / processes))
             machine += [_counted(threads, "thread"), _counted(recipe.shards, "shard")]
         if processes > 1:
             machine.append(f"{processes} processes")
@@ -85,7 +85,7 @@ class Console:
             f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"
             f"Machine  {', '.join(machine)}"
         )
-        notes = [device.note, *corpus.notes]
+        notes = [backend.note, *corpus.notes]
         if settings.keep_details:
             notes.append("Kept private details, such as long numbers. The model may recite them.")
         if STDIN in (*settings.data, settings.val):

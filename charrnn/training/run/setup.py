@@ -16,7 +16,7 @@ from charrnn.text.files.source import Source
 from charrnn.training import recipe as recipes
 from charrnn.training.clock import Clock
 from charrnn.training.epochs import Passes
-from charrnn.training.hardware.backend import Device, choose_device
+from charrnn.training.hardware.backend import Backend, choose_backend
 from charrnn.training.hardware.distributed import World, join_world
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import start_workers
@@ -52,9 +52,9 @@ def train(
         named = None if checkpoint else world.from_leader(lambda: base_model.read_named(settings))
 
         # The hardware.
-        device = held.enter_context(_agreed_device(settings, world).in_use())
-        world.connect(device.place)
-        hardware = Hardware(device, held.enter_context(start_workers(device.threads)), world)
+        backend = held.enter_context(_agreed_device(settings, world).in_use())
+        world.connect(backend.device)
+        hardware = Hardware(backend, held.enter_context(start_workers(backend.threads)), world)
 
         # The data.
         if checkpoint:
@@ -67,7 +67,7 @@ def train(
         # The model to start from, if any.
         base, tuning, why_not = None, None, ""
         if not checkpoint:
-            choose = partial(base_model.choose, named, settings, corpus, device)
+            choose = partial(base_model.choose, named, settings, corpus, backend)
             settings, base, tuning, why_not = world.from_leader(choose)
 
         if not settings.keep_details:
@@ -77,11 +77,11 @@ def train(
         started = time.monotonic()
         if not checkpoint:
             measure = partial(measure_speed, corpus, hardware)
-            settings = recipes.resolve(settings, corpus, device, measure, tuning)
-        settings = world.gather(recipes.with_shards(settings, corpus, device))[0]
-        recipe = recipes.Recipe.of(settings, corpus, device)
+            settings = recipes.resolve(settings, corpus, backend, measure, tuning)
+        settings = world.gather(recipes.with_shards(settings, corpus, backend))[0]
+        recipe = recipes.Recipe.of(settings, corpus, backend)
         console = Console(settings.quiet or not world.is_leader)
-        console.introduce(corpus, recipe, device, world.size, settings, why_not)
+        console.introduce(corpus, recipe, backend, world.size, settings, why_not)
         if dry_run:
             return settings
 
@@ -121,7 +121,7 @@ def train(
             checkpointer.start()
 
         # The loop.
-        clock = Clock(position, started, corpus, device.is_cpu, world)
+        clock = Clock(position, started, corpus, backend, world)
         loop = Loop(
             trainer=trainer,
             validator=Validator(corpus, trainer.ema.network, position, hardware, budget),
@@ -145,14 +145,14 @@ def train(
     return _result(folder, position, checkpointer.best, settings)
 
 
-def _agreed_device(settings: Settings, world: World) -> Device:
-    device = world.each(lambda: choose_device(settings))
-    if len(set(world.gather((device.place.type, device.precision)))) > 1:
+def _agreed_device(settings: Settings, world: World) -> Backend:
+    backend = world.each(lambda: choose_backend(settings))
+    if len(set(world.gather((backend.device.type, backend.precision)))) > 1:
         raise InputError(
             "The machines differ in their kind of device or precision, so their weights would "
             "drift apart. Give all the same --device, and --precision fp32."
         )
-    return device
+    return backend
 
 
 def _check_data(corpus: Corpus, settings: Settings, world: World) -> None:
