@@ -26,7 +26,7 @@ SECTIONS = {
     section.__name__: section
     for section in [
         *(peers.peers, peers.items, peers.defaults, quality.targets, quality.long),
-        *(quality.recital, quality.budgets, quality.rotation, lessons.clipping, lessons.memory),
+        *(quality.recital, quality.budgets, quality.soap, lessons.clipping, lessons.memory),
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         details.details,
         *(english.english, english.foreign, english.longer, labels.labels, readers.readers),

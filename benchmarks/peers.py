@@ -12,6 +12,7 @@ from benchmarks.bench import Bench, middle, row
 from charrnn.config import parse
 from charrnn.inference.scoring.kneser_ney import counting_loss
 from charrnn.text.corpus import Corpus, load_corpus
+from charrnn.text.reading.reading import Reading
 from charrnn.training.hardware.backend import choose_backend
 
 Curve = list[tuple[float, float]]  # seconds and loss
@@ -22,7 +23,7 @@ def peers(bench: Bench) -> None:
     for name in bench.texts:
         if not (data := bench.corpus(name)):
             continue
-        corpus = load_corpus(parse({"data": data, "val_fraction": 0.1}))
+        corpus = load_corpus(Reading.of(parse({"data": data, "val_fraction": 0.1})))
         curves = [_classic_curve(corpus, seed) for seed in range(bench.baseline_seeds)]
         counted = counting_loss(corpus)
         rivals = [
@@ -72,7 +73,7 @@ def defaults(bench: Bench) -> None:
         path.write_text(text[:size], "utf-8")
     for name, data in (cases | {name: bench.corpus(name) for name in bench.texts}).items():
         if data:
-            corpus, ours = load_corpus(parse({"data": data})), bench.train(data)
+            corpus, ours = load_corpus(Reading.of(parse({"data": data}))), bench.train(data)
             theirs = counting_loss(corpus)
             result = f"{ours['val_loss']:.3f} in {ours['seconds']:.0f} s"
             row(f"{name}, no budget", result, f"{theirs:.3f}", "lower", ours["val_loss"] < theirs)

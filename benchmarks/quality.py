@@ -12,6 +12,7 @@ import charrnn
 from benchmarks.bench import Bench, row, row_of_no_rise
 from charrnn.text.lookup.rolling_hash import longest_copy
 from charrnn.text.vocabulary import Vocabulary
+from charrnn.training.optim.adam import Adam
 
 
 def cold_window_loss(data: str, run: dict) -> float:
@@ -63,14 +64,14 @@ def budgets(bench: Bench) -> None:
     row_of_no_rise("20 KB of prose, 2, 6, 20 and 60 s", losses, noise=0.01)
 
 
-def rotation(bench: Bench) -> None:
-    """What the optimiser's rotation is worth at equal time."""
+def soap(bench: Bench) -> None:
+    """What SOAP is worth at equal time."""
     kinds = {"tinyshakespeare": {}, "python": {}, "tang": {"field": "paragraphs"}}
     for (name, reading), budget in product(kinds.items(), [4, 15, 60]):
         if data := bench.corpus(name):
             usual = {"init_from": "none", "device": "cpu", "quiet": True}
             train = partial(charrnn.train, data, **reading, time=budget, **usual)
             ours = train(out=bench.folder()).val_loss
-            with patch("charrnn.training.optim.soap.WIDEST", 0):
+            with patch("charrnn.training.step.Soap", Adam):
                 plain = train(out=bench.folder()).val_loss
-            row(f"{name}, {budget} s", f"{ours:.3f}", f"AdamW {plain:.3f}", "lower", ours < plain)
+            row(f"{name}, {budget} s", f"{ours:.3f}", f"Adam {plain:.3f}", "lower", ours < plain)

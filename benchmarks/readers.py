@@ -19,9 +19,10 @@ _MEASURE = """
 import json, sys, time
 from charrnn.config import parse
 from charrnn.text.corpus import load_corpus
+from charrnn.text.reading.reading import Reading
 peak = lambda: 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 before, started = peak(), time.process_time()
-corpus = load_corpus(parse(json.loads(sys.argv[1])))
+corpus = load_corpus(Reading.of(parse(json.loads(sys.argv[1]))))
 print(time.process_time() - started, (peak() - before) / (corpus.train.chars + corpus.val.chars))
 """
 _READING = (

@@ -22,11 +22,13 @@ from charrnn.model.init import initial_weights
 from charrnn.model.torch_network import Network
 from charrnn.store.model_file import read_model
 from charrnn.text.corpus import load_corpus
-from charrnn.training import recipe as recipes
+from charrnn.text.reading.reading import Reading
 from charrnn.training.hardware.backend import Backend, choose_backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import start_workers
+from charrnn.training.recipe import Recipe, resolve
+from charrnn.training.recipe.workload import Workload
 from charrnn.training.step import Trainer
 
 
@@ -35,8 +37,9 @@ def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, widt
     keep_freed_memory()
     sizes = {"hidden_size": units, "embedding_size": 64, "batch_size": rows, "seq_len": width}
     settings = parse({"data": "python", "cell": cell, "device": device, "ngrams": 0, **sizes})
-    corpus, backend = load_corpus(settings), choose_backend(settings)
-    recipe = recipes.Recipe.of(recipes.resolve(settings, corpus, backend, None), corpus, backend)
+    corpus, backend = load_corpus(Reading.of(settings)), choose_backend(settings)
+    data = Workload.of(corpus, backend.device.type)
+    recipe = Recipe.of(resolve(settings, data, None), data, backend.cores)
     weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, 0)
 
     def ours() -> float:

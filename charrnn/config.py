@@ -19,7 +19,8 @@ from charrnn.options import USUAL, any_case, explain, flag, one_or_more, option,
 
 BUDGETS = ("steps", "epochs", "time")
 SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows")
-AUTO, NONE, ENGLISH = STARTS = ("auto", "none", resources.ENGLISH.stem)  # --init-from, if no path
+AUTO, NONE = "auto", "none"
+STARTS = (AUTO, NONE, *resources.MODELS)  # --init-from, if it is no path
 _RIVALS = (
     BUDGETS,
     ("lines", "split"),
@@ -100,7 +101,7 @@ _usual, _data, _budget, _run, _model, _optimiser, _machine, _reports = (
 
 
 class Settings(pydantic.BaseModel):
-    """All that can be set for a run. None leaves the choice to training/recipe.py."""
+    """All that can be set for a run. None leaves the choice to training/recipe/."""
 
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -150,8 +151,8 @@ class Settings(pydantic.BaseModel):
     overwrite: bool = _run(
         "", "Replace the run in --out.", False, exclude=True)
     init_from: Name = _run(
-        "MODEL", "Start from a model's weights, from the bundled english, or from none. "
-        "auto takes english where it will help.", AUTO)
+        "MODEL", f"Start from a model, a bundled one ({', '.join(resources.MODELS)}) or none. "
+        "auto takes a bundled one where it will help.", AUTO)
     seed: int = _run(
         "N", "Decides the first weights, the batches and dropout.", 0, ge=0, lt=2**63)
 
@@ -238,6 +239,17 @@ class Settings(pydantic.BaseModel):
             if any(_is_on(changes.get(name)) for name in rivals):
                 kept = {name: value for name, value in kept.items() if name not in rivals}
         return parse(kept | dict(changes))
+
+    def overridden(self, flags: Mapping[str, Any]) -> "Settings":
+        """A config with flags laid over it. What followed from a value that they change is left
+        open again: a dry run's config names a base, and rates that suit only that."""
+        saved, stale = self.given(), list[str]()
+        reshapes = any(flags.get(name, saved[name]) != saved[name] for name in saved.keys() & SHAPE)
+        if reshapes and self.init_from in resources.MODELS:
+            stale += "init_from", "lr", "ngram_lr"
+        if self.ngrams == 0 and (flags.get("ngrams") or flags.get("ngram_rows")):
+            stale += "ngrams", "ngram_rows", "ngram_lr"
+        return self.updated(dict.fromkeys(stale) | dict(flags))
 
     def shareable(self) -> dict[str, Any]:
         """Without those that hold a path, or a value from the data."""

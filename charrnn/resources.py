@@ -7,4 +7,6 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 CONFIGS = _ROOT / "configs"
 DATA = _ROOT / "data"
-ENGLISH = DATA / "english.safetensors"  # a model that goes by its stem
+
+# The bundled models. Each goes by the name of its file, whose header has its alphabet.
+MODELS = {path.stem: path for path in sorted(DATA.glob("*.safetensors"))}

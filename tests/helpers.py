@@ -11,6 +11,7 @@ from charrnn.config import parse
 from charrnn.model.weights import Architecture, Table, Weights
 from charrnn.store.model_file import read_model, write_model
 from charrnn.text.corpus import load_corpus
+from charrnn.text.reading.reading import Reading
 from charrnn.text.vocabulary import Vocabulary
 
 ROOT = Path(__file__).parent.parent
@@ -77,7 +78,7 @@ def wide_text(lines=4000):
 
 
 def corpus_of(*data, **settings):
-    return load_corpus(parse({"data": list(data), **settings}))
+    return load_corpus(Reading.of(parse({"data": list(data), **settings})))
 
 
 def items_of(sequences, vocabulary):

@@ -11,16 +11,15 @@ from charrnn.config import Settings
 from charrnn.errors import CharRNNError, InputError, ModelFileError
 from charrnn.inference.scoring.kneser_ney import MOST_CHARS, counting_loss
 from charrnn.model.weights import Architecture
+from charrnn.store import run_data
+from charrnn.store.checkpoint import SavedRun
 from charrnn.store.model_file import read_model
-from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import PathLike, RunFolder, runs_newest_first
 from charrnn.text.corpus import Corpus
 from charrnn.text.files.source import STDIN
 from charrnn.text.lookup.rolling_hash import codes_of
 from charrnn.tools import curves, page
-from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.metrics import read_history
-from charrnn.training.schedule import Position
 
 _log = logging.getLogger("charrnn")
 _IN_COLUMNS = {"cell", "hidden_size", "steps"}
@@ -48,7 +47,7 @@ class _Run(NamedTuple):
 
     folder: RunFolder
     settings: Settings
-    position: Position
+    saved: SavedRun
     architecture: Architecture
     val_loss: float | None
     fingerprint: str  # of its data
@@ -81,7 +80,7 @@ def compare(*runs: PathLike, plot: PathLike | None = None) -> list[Row]:
         found.append(run)
         if run.fingerprint not in data and run.val_loss is not None:
             with suppress(CharRNNError):
-                data[run.fingerprint] = _data_of(RunData.of(folder).corpus())
+                data[run.fingerprint] = _data_of(run_data.corpus(folder, run.saved))
     if not found:
         raise InputError("There is no run to compare. Name run folders, or run: charrnn train")
 
@@ -108,8 +107,8 @@ def _runs_at(path: Path) -> list[RunFolder]:
 def _read(folder: RunFolder) -> _Run:
     if not folder.last.is_file():
         raise ModelFileError("It is not a whole run folder.")
-    last, (best, _) = Checkpoint.read(folder), read_model(folder.model_file())
-    about = last.settings, last.position, best.architecture, best.val_loss, last.fingerprint
+    last, (best, _) = SavedRun.read(folder), read_model(folder.model_file())
+    about = last.settings, last, best.architecture, best.val_loss, last.fingerprint
     return _Run(folder, *about)
 
 
@@ -134,9 +133,9 @@ def _ranked(runs: list[_Run], group: int, data: dict[str, _Data]) -> list[Row]:
             cell=run.architecture.cell,
             hidden_size=run.architecture.hidden_size,
             parameters=run.architecture.parameters,
-            steps=run.position.step,
-            seconds=run.position.seconds,
-            finished=run.position.finished,
+            steps=run.saved.step,
+            seconds=run.saved.seconds,
+            finished=run.saved.finished,
             val_loss=run.val_loss,
             baseline_loss=data[run.fingerprint].baseline_loss,
             differences={name: its[name] for name in differing},

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
@@ -13,7 +14,8 @@ from charrnn.inference.engine import Engine
 from charrnn.inference.scoring.scorer import Score, Totals, cut_into_lanes, score_on_all_cores
 from charrnn.model.weights import Weights
 from charrnn.options import plain
-from charrnn.store.run_data import RunData
+from charrnn.store import run_data
+from charrnn.store.checkpoint import SavedRun
 from charrnn.store.run_folder import PathLike, RunFolder
 from charrnn.text.encoder import Sequences, Tape, in_groups
 from charrnn.text.files.file_types import TABLES
@@ -84,7 +86,7 @@ class Evaluation:
             reader = Reader(self._settings, piped)
             sources = reader.find(self._settings.data)
             self._fixed_label = self._named_label(sources)
-            reader.settings = self._like_the_training(sources)
+            reader = replace(reader, settings=self._like_the_training(sources))
             try:
                 yield reader, sources
             except NoSuchField as error:
@@ -177,7 +179,7 @@ class Validation:
         if not folder or not folder.last.is_file():
             raise InputError("Give a FILE to score. Only a whole run folder has a validation part.")
         try:
-            corpus = RunData.of(folder).moved_to(moved_to).corpus()
+            corpus = run_data.corpus(folder, run_data.moved(SavedRun.read(folder), moved_to))
         except InputError as error:
             raise InputError(
                 f"{str(error).rstrip('.')}.\n"

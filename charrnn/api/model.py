@@ -165,7 +165,8 @@ class Model:
         return texts
 
     def _text(self, flag: str, moved_to: list[str]) -> "TrainingText":
-        from charrnn.store.run_data import RunData  # plain sampling need not wait for the readers
+        from charrnn.store import run_data  # plain sampling need not wait for the readers
+        from charrnn.store.checkpoint import SavedRun
         from charrnn.text.lookup.training_text import TrainingText
 
         if not self._folder:
@@ -173,9 +174,9 @@ class Model:
         if (key := tuple(moved_to)) not in self._texts:
             self._check_not_replaced()
             try:
-                data = RunData.of(self._folder).moved_to(moved_to)
+                run = run_data.moved(SavedRun.read(self._folder), moved_to)
                 self._texts[key] = TrainingText(
-                    data.text(), data.vocabulary, data.settings.keep_details
+                    run_data.text(self._folder, run), run.vocabulary, run.settings.keep_details
                 )
             except InputError as error:
                 cause = str(error).partition("\n")[0].rstrip(".")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, overload
 
 from charrnn.api.inputs import piped_source
-from charrnn.config import ENGLISH, NONE, SHAPE, STARTS, Settings, parse, read_config
+from charrnn.config import STARTS, Settings, parse, read_config
 from charrnn.errors import InputError
 from charrnn.store.run_folder import PathLike, names_a_model
 from charrnn.text.files import catalogue, finding
@@ -56,7 +56,7 @@ def train(
         raise InputError("Give one of: paths, text= and items=.")
     if data or in_memory:
         settings["data"] = [STDIN] if in_memory else list(data)
-    given = _laid_over(read_config(config) if config else Settings(), parse(settings).given())
+    given = (read_config(config) if config else Settings()).overridden(parse(settings).given())
     if in_memory and given.encoding:
         raise InputError("encoding= is for files. Text in memory is already decoded.")
     if items is not None:  # they are items already
@@ -67,21 +67,6 @@ def train(
         from charrnn.training.run import setup  # imports torch, so the checks above come first
 
         return setup.train(given, piped, progress, dry_run)
-
-
-def _laid_over(config: Settings, flags: dict[str, Any]) -> Settings:
-    """A flag beats the config. One that changes its model's shape rules out the English base."""
-    saved = config.given()
-    reshapes = any(flags[name] != saved[name] for name in flags.keys() & saved.keys() & set(SHAPE))
-    if reshapes and config.init_from == ENGLISH:  # whose rates are too low for any other start
-        flags = {"init_from": NONE, "lr": None, "ngram_lr": None} | flags
-    if config.ngrams == 0 and (flags.get("ngrams") or flags.get("ngram_rows")):
-        flags = {
-            "ngrams": None,
-            "ngram_rows": None,
-            "ngram_lr": None,
-        } | flags  # those were of no table
-    return config.updated(flags)
 
 
 def _with_paths_resolved(given: Settings) -> Settings:

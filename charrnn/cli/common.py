@@ -7,12 +7,13 @@ import typer
 from charrnn.api.model import Model, load
 from charrnn.cli import terminal
 from charrnn.cli.notes import show_notes
+from charrnn.resources import MODELS
 
 ModelArgument = Annotated[
     str | None,
     typer.Argument(
         metavar="MODEL",
-        help="A run folder, a .safetensors file or english. Default: the latest run.",
+        help=f"A run folder, a .safetensors file or {', '.join(MODELS)}. Default: the latest run.",
     ),
 ]
 Encoding = Annotated[

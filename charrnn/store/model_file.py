@@ -98,6 +98,7 @@ def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
     if header.training is None:
         return weights, None
     extras = {name.removeprefix(_TRAINING): a for name, a in arrays.items() if "/" in name}
+    migrations.migrate_arrays(extras)
     return weights, TrainingState(header.training, extras)
 
 

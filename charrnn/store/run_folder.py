@@ -166,7 +166,7 @@ def _what_to_give() -> str:
 
 
 def names_a_model(path: PathLike) -> bool:
-    """Then it wins over a name such as `english`. A folder of texts that is so called does not."""
+    """Then it wins over a bundled model's name. A folder of texts that is so called does not."""
     return os.path.isfile(path) or RunFolder(path).holds_a_model()
 
 
@@ -177,8 +177,8 @@ def locate_model(model: PathLike | None) -> tuple[Path, RunFolder | None]:
         if not runs:
             raise ModelFileError("There is no run under runs/. Name a model, or run: charrnn train")
         model = runs[0].path
-    if model == resources.ENGLISH.stem and not names_a_model(model):
-        return resources.ENGLISH, None
+    if isinstance(model, str) and model in resources.MODELS and not names_a_model(model):
+        return resources.MODELS[model], None
     if os.path.isdir(model):
         return RunFolder(model).model_file(), RunFolder(model)
     if not os.path.isfile(model):

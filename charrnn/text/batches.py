@@ -27,7 +27,7 @@ class Batch:
     targets: Array  # each input's next id, or IGNORE
     fresh: bool  # the rows start here, from an empty state
     padded: bool = True  # False promises that no target is IGNORE
-    opens_pass: bool = False
+    opens_epoch: bool = False
     labels: Array = None  # the id of each input's label, if the text has any
 
     @property
@@ -108,7 +108,7 @@ class TextBatches:
                     ids[:, 1:],
                     fresh,
                     padded=False,
-                    opens_pass=not number,
+                    opens_epoch=not number,
                     labels=labels,
                 )
             first = 0
@@ -132,7 +132,7 @@ class ItemBatches:
         first_epoch, first = divmod(step, self.steps_per_epoch)
         for epoch in count(first_epoch):
             for number, (rows, offset) in islice(enumerate(self._plan(epoch)), first, None):
-                yield replace(window(rows, offset, self._width), opens_pass=not number)
+                yield replace(window(rows, offset, self._width), opens_epoch=not number)
             first = 0
 
     def _plan(self, epoch: int) -> Iterator[tuple[Sequences, int]]:

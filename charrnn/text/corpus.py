@@ -17,7 +17,7 @@ from charrnn.text.files.source import Source
 from charrnn.text.labelling import Recorder
 from charrnn.text.labels import Labels
 from charrnn.text.lookup.seen_items import Hashes
-from charrnn.text.reading.reader import Reader
+from charrnn.text.reading.reading import Reading
 from charrnn.text.split.held_out import Split, held_out_items, or_default, split_text
 from charrnn.text.vocabulary import Ids, Vocabulary
 
@@ -29,7 +29,6 @@ class Corpus:
     train: Sequences  # running text is a single sequence
     val: Sequences
     val_fraction: float | None  # None with a validation file
-    by_lines: bool  # each line was read as an item
     labels: Labels
     counts: NDArray[np.int64]  # of each id in `train`
     seen: Hashes | None  # of every distinct item, sorted
@@ -44,23 +43,11 @@ class Corpus:
         return int(max(self.train.lengths.max(), self.val.lengths.max(initial=0))) - 1
 
 
-def load_corpus(
-    settings: Settings,
-    piped: Source | None = None,
-    base_has_items: bool = False,
-    saved: Vocabulary | None = None,
-) -> Corpus:
-    """A model of items that is fine-tuned stays one. A resumed run keeps its `saved` vocabulary."""
-    reader = Reader(settings, piped)
-    files = reader.find(settings.data)
-    val_files = reader.find([settings.val]) if settings.val else []
-    files, notes = _without(val_files, files)
+def load_corpus(reading: Reading, saved_chars: str | None = None) -> Corpus:
+    """A resumed run keeps the characters that it has."""
+    reader, settings, items = reading.reader, reading.settings, reading.items
+    files, val_files = reading.files, reading.val_files
     name = files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
-    if base_has_items and not settings.splitting and not reader.holds_items(files):
-        reader.settings = settings = settings.updated({"lines": True})
-        notes.append("Each line is an item, as in the --init-from model. --split none says not.")
-    items = saved.items if saved else reader.holds_items(files)
-
     recorder = Recorder(reader, items)
     tape = recorder.tape
     recorder.record(files)
@@ -77,8 +64,7 @@ def load_corpus(
     if val_files:
         recorder.record(val_files, held_out=True)
     char_counts = tape.counts()
-    chars = saved.chars if saved else _choose_chars(char_counts, settings.max_vocab)
-    vocabulary = Vocabulary(chars, items)
+    vocabulary = Vocabulary(saved_chars or _choose_chars(char_counts, settings.max_vocab), items)
     everything, seen = tape.finish(vocabulary), recorder.take_hashes() if items else None
 
     as_read = text_fingerprint(everything.ids[: size + items])
@@ -97,41 +83,30 @@ def load_corpus(
     if split.train.chars < 2:
         raise InputError(f"--val-fraction {split.fraction} leaves nothing of {name} to train on.")
 
-    notes += reader.skipped.notes() + notes_on(char_counts, vocabulary, split, files, settings)
+    advice = notes_on(char_counts, vocabulary, split, files, settings)
     return Corpus(
         name=name,
         vocabulary=vocabulary,
         train=split.train,
         val=split.val,
         val_fraction=split.fraction,
-        by_lines=settings.lines,
         labels=labels,
         counts=split.train.counts(len(vocabulary)),
         seen=seen,
         fingerprint=_fingerprint(vocabulary, labels, split),
         text_fingerprint=as_read,
-        notes=notes,
+        notes=reading.notes + reader.skipped.notes() + advice,
     )
 
 
 def load_text(settings: Settings, piped: Source | None, vocabulary: Vocabulary) -> Ids:
     """The data as it is read, with nothing held out and no `--val` file."""
-    reader = Reader(settings, piped)
-    val_files = reader.find([settings.val]) if settings.val and os.path.exists(settings.val) else []
-    recorder = Recorder(reader, vocabulary.items, hashes=False)
-    recorder.record(_without(val_files, reader.find(settings.data))[0])
+    if settings.val and not os.path.exists(settings.val):
+        settings = settings.updated({"val": None})
+    reading = Reading.of(settings, piped, vocabulary.items)
+    recorder = Recorder(reading.reader, reading.items, hashes=False)
+    recorder.record(reading.files)
     return recorder.tape.finish(vocabulary).ids
-
-
-def _without(val_files: list[Source], files: list[Source]) -> tuple[list[Source], list[str]]:
-    """The files to train on, and what to say of those that validate too."""
-    held_out = {file.path.resolve() for file in val_files}
-    rest = [file for file in files if not held_out or file.path.resolve() not in held_out]
-    if not rest:
-        return files, ["--val is the training text itself, so its loss will flatter the model."]
-    if len(rest) < len(files):
-        return rest, ["Left what --val names out of the training text."]
-    return files, []
 
 
 def _choose_chars(counts: Counter[str], max_vocab: int | None) -> str:

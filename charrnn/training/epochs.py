@@ -1,77 +1,107 @@
-"""Plan the passes over the data. The n-gram table is full only at the end of one.
+"""The batches that a run reads, epoch after epoch, until its budget is spent.
 
-So a run ends on a whole pass, unless it is too short for even the first. The pass before the last
-is cut short, at the moment when what is left of the budget is just enough.
+The n-gram table is full only at the end of an epoch. So a run ends on a whole one, unless it is too
+short for even the first. The epoch before the last is cut short, at the moment when what is left of
+the budget is just enough.
 """
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from charrnn.config import Settings
 from charrnn.text.batches import Batch, Batches
 from charrnn.training.clock import Clock
-from charrnn.training.schedule import Budget, LastPass, Position
+from charrnn.training.stateful import Stateful
 
-# Under a budget of time, the steps that are left are a guess. These are shares of a pass.
-_RESERVE, _NEARLY_ENOUGH, _BARELY_BEGUN, _WORTH_A_PASS = 1.02, 0.9, 0.05, 1.0
-_OVERTIME_SHARE, _MOST_OVERTIME_SECONDS = 0.1, 1.0  # to finish a pass that goes slower than planned
+# Under a budget of time, the steps that are left are a guess. These are shares of an epoch.
+_RESERVE, _NEARLY_ENOUGH, _BARELY_BEGUN = 1.02, 0.9, 0.05
+_OVERTIME_SHARE, _MOST_OVERTIME_SECONDS = 0.1, 1.0  # to finish one that goes slower than planned
 
 
-class Passes:
-    def __init__(
-        self, batches: Batches, position: Position, budget: Budget, clock: Clock, planned: bool
-    ) -> None:
-        """A model with no table needs no plan: it just reads on until the budget is spent."""
-        self._batches, self._position, self._budget, self._clock = batches, position, budget, clock
-        self._planned, self._length = planned, batches.steps_per_epoch
+class Budget(NamedTuple):
+    steps: int | None
+    seconds: float | None
+
+    @staticmethod
+    def of(settings: Settings, steps_per_epoch: int) -> "Budget":
+        if settings.epochs:
+            return Budget(math.ceil(settings.epochs * steps_per_epoch), None)
+        return Budget(settings.steps, settings.time)
+
+    def spent(self, clock: Clock, kept_back: float = 0.0) -> float:
+        """From 0 to 1. Some seconds, but at most half, are `kept_back` to validate and save."""
+        if self.seconds is None:
+            return min(clock.step / (self.steps or 1), 1.0)
+        return min(clock.seconds / max(self.seconds - kept_back, self.seconds / 2), 1.0)
+
+
+class Epochs(Stateful):
+    SAVED = "spent", "skipped_batches", "last_epoch"
+
+    def __init__(self, batches: Batches, budget: Budget, clock: Clock, ends_whole: bool) -> None:
+        self._batches, self.budget, self._clock = batches, budget, clock
+        self._ends_whole, self._length = ends_whole, batches.steps_per_epoch
+        self.spent = 0.0  # of the budget
+        self.skipped_batches = 0
+        # Under a budget of time: its first step, its end, and what was spent before it.
+        self.last_epoch: tuple[int, int, float] | None = None
 
     def __iter__(self) -> Iterator[Batch]:
-        position = self._position
         while True:
-            skipped = position.skipped_batches
-            for batch in self._batches.starting_at(position.step + skipped):
-                if self._planned and self._budget.steps:
-                    self._plan_by_steps(self._budget.steps)
-                elif self._planned and self._budget.seconds:
-                    self._plan_by_time(self._budget.seconds)
-                if position.skipped_batches != skipped:
+            skipped = self.skipped_batches
+            for batch in self._batches.starting_at(self._clock.step + skipped):
+                if self._ends_whole:
+                    self._plan_the_last()
+                if self.skipped_batches != skipped:
                     break
                 yield batch
 
     @property
-    def spent(self) -> float:
-        """How much of the budget is gone, from 0 to 1."""
-        position, budget, closing = self._position, self._budget, self._clock.closing_seconds
-        if budget.seconds is None or not position.last_pass:
-            return budget.spent(position, closing)
-        # The last pass goes by its steps, so that the rate reaches zero just at its end.
-        first, last, spent_before = position.last_pass
-        by_steps = 1 - (1 - spent_before) * (last - position.step) / (last - first)
-        overtime = min(_OVERTIME_SHARE * budget.seconds, _MOST_OVERTIME_SECONDS)
-        return max(by_steps, budget.spent(position, closing - overtime))
+    def are_over(self) -> bool:
+        return self.spent >= 1
 
-    def _plan_by_steps(self, steps: int) -> None:
-        if steps - self._position.step == self._length:
-            self._end_this_pass()
+    def count_step(self) -> None:
+        clock, seconds = self._clock, self.budget.seconds
+        if seconds and self.last_epoch:  # by its steps, so that the rate reaches zero at its end
+            first, end, spent_before = self.last_epoch
+            by_steps = 1 - (1 - spent_before) * (end - clock.step) / (end - first)
+            overtime = min(_OVERTIME_SHARE * seconds, _MOST_OVERTIME_SECONDS)
+            self.spent = max(by_steps, self.budget.spent(clock, clock.closing_seconds - overtime))
+        else:
+            self.spent = self.budget.spent(clock, clock.closing_seconds)
 
-    def _plan_by_time(self, seconds: float) -> None:
-        position, length = self._position, self._length
-        left = self._clock.steps_in(seconds - position.seconds)
-        if left is None:
+    def resume_from(self, settings: Settings) -> bool:
+        """Go on from a run that had those settings. Gives whether the budget has grown since."""
+        before = Budget.of(settings, self._length)
+        now = self.budget.spent(self._clock)
+        has_grown = now < before.spent(self._clock)
+        if before != self.budget:
+            self.last_epoch = None
+        self.spent = now if has_grown else max(now, self.spent)
+        return has_grown
+
+    def _plan_the_last(self) -> None:
+        step, length = self._clock.step, self._length
+        if self.budget.seconds is None:
+            if self.budget.steps == step + length:
+                self._end_this_epoch()
+        elif (left := self._clock.steps_until(self.budget.seconds)) is None:
             return
-        if position.last_pass:
-            if left > position.last_pass.end - position.step + _WORTH_A_PASS * length:
-                position.last_pass = None  # the machine was only slow for a while
+        elif self.last_epoch:
+            if left > self.last_epoch[1] - step + length:
+                self.last_epoch = None  # the machine was only slow for a while
         elif left <= _RESERVE * length:
             has_room = left >= _NEARLY_ENOUGH * length
             if has_room and self._done > _BARELY_BEGUN * length:
-                self._end_this_pass()
+                self._end_this_epoch()
             if has_room or left >= length - self._done:
-                end = position.step + length - self._done
-                position.last_pass = LastPass(position.step, end, self.spent)
+                self.last_epoch = step, step + length - self._done, self.spent
 
     @property
     def _done(self) -> int:
-        """The steps taken in this pass."""
-        return (self._position.step + self._position.skipped_batches) % self._length
+        """The steps taken in this epoch."""
+        return (self._clock.step + self.skipped_batches) % self._length
 
-    def _end_this_pass(self) -> None:
-        self._position.skipped_batches += -self._done % self._length
+    def _end_this_epoch(self) -> None:
+        self.skipped_batches += -self._done % self._length

@@ -1,5 +1,8 @@
-"""Whether the weights are sound. They are tried on some training text before each save, since the
-very last step may have ruined them."""
+"""Whether training has diverged: by the steps' loss, by validation, and by a trial of the weights.
+
+A step's loss is taken before its update. So the weights are tried on some training text before each
+save, since the very last step may have ruined them.
+"""
 
 import math
 
@@ -7,46 +10,56 @@ from charrnn.inference.scoring.scorer import Score, cut_into_lanes, score
 from charrnn.model.torch_network import Network
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware.machine import Hardware
-from charrnn.training.schedule import Position
+from charrnn.training.running_means import Means
+from charrnn.training.stateful import Stateful
+from charrnn.training.step import Trainer
 from charrnn.training.torch_engine import TorchEngine
 
-_PROBE_ROWS, _PROBE_LENGTH = 8, 64
+_PROBE_LANES, _PROBE_LENGTH = 8, 64
 _MARGIN, _COLLAPSE, _WORST_START = 0.5, 1.5, 30  # nats
+_MOST_BAD_STEPS, _MOST_BAD_LAST_STEPS = 100, 10
 
 
-class HealthCheck:
-    def __init__(
-        self,
-        corpus: Corpus,
-        trained: Network,
-        average: Network,
-        position: Position,
-        hardware: Hardware,
-    ) -> None:
-        device, _, self._world = hardware
-        self._position, self._vocab_size = position, len(corpus.vocabulary)
-        self._trained, self._average = TorchEngine(trained, device), TorchEngine(average, device)
-        excerpts = corpus.train.excerpts(_PROBE_ROWS, _PROBE_LENGTH, corpus.vocabulary.items)
+class Diverged(Exception):
+    pass
+
+
+class Health(Stateful):
+    SAVED = "bad_steps", "first_loss", "lowest_loss"
+
+    def __init__(self, trainer: Trainer, corpus: Corpus, hardware: Hardware) -> None:
+        self._trainer, self._hardware, self._vocab_size = trainer, hardware, len(corpus.vocabulary)
+        self._guessing = math.log(self._vocab_size)
+        excerpts = corpus.train.excerpts(_PROBE_LANES, _PROBE_LENGTH, corpus.vocabulary.items)
         self._probe = cut_into_lanes(excerpts)
-        if position.first_probe_loss is None:  # a model to fine-tune may start worse than guessing
-            start = self._loss(self._average)
-            position.first_probe_loss = start if start < _WORST_START else 0.0
-        self._verdict: tuple[int, bool] | None = None  # the last, with its step
+        self.bad_steps = 0  # in a row, whose loss was far worse than guessing
+        # On the probe. A model to fine-tune may start worse than guessing.
+        self.first_loss = loss if (loss := self._loss(trainer.network)) < _WORST_START else 0.0
+        self.lowest_loss: float | None = None
 
-    def passes(self) -> bool:
-        position = self._position
-        if self._verdict and self._verdict[0] == position.step:
-            return self._verdict[1]
-        trained, average = self._world.from_leader(
-            lambda: (self._loss(self._trained), self._loss(self._average))
-        )
-        bar = max(math.log(self._vocab_size), position.first_probe_loss or 0) + _MARGIN
-        best = math.inf if position.best_probe_loss is None else position.best_probe_loss
-        healthy = trained <= bar and average <= min(bar, best + _COLLAPSE)
-        if healthy:
-            position.best_probe_loss = min(best, average)
-        self._verdict = position.step, healthy
-        return healthy
+    def check_steps(self, means: Means, are_the_last: bool) -> None:
+        are_bad = means.loss is None or means.loss > 2 * self._guessing + 3
+        self.bad_steps = self.bad_steps + means.steps if are_bad else 0
+        if self.bad_steps >= (_MOST_BAD_LAST_STEPS if are_the_last else _MOST_BAD_STEPS):
+            raise Diverged
 
-    def _loss(self, engine: TorchEngine) -> float:
+    def check_val_loss(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            raise Diverged
+
+    def weights_are_sound(self, must_be: bool = False) -> bool:
+        """Weights that are not may yet recover, unless the run is over."""
+        networks = self._trainer.network, self._trainer.averaged()
+        trained, averaged = self._hardware.world.from_leader(lambda: [*map(self._loss, networks)])
+        bar = max(self._guessing, self.first_loss) + _MARGIN
+        lowest = math.inf if self.lowest_loss is None else self.lowest_loss
+        if trained <= bar and averaged <= min(bar, lowest + _COLLAPSE):
+            self.lowest_loss = min(lowest, averaged)
+            return True
+        if must_be:
+            raise Diverged
+        return False
+
+    def _loss(self, network: Network) -> float:
+        engine = TorchEngine(network, self._hardware.backend)
         return Score.of(score(engine, self._probe, self._vocab_size).sum(axis=0)).loss

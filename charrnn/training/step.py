@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -11,16 +12,17 @@ from torch._utils import _flatten_dense_tensors as flatten  # in one call, so th
 from torch.nn.functional import cross_entropy
 
 from charrnn.model.torch_network import Network
-from charrnn.model.weights import Table, Weights
+from charrnn.model.weights import Weights
 from charrnn.text.batches import Batch
 from charrnn.text.corpus import Corpus
 from charrnn.training import sampled_softmax
 from charrnn.training.hardware.cuda_graph import CudaGraphs
 from charrnn.training.hardware.loss_scale import LossScaler
 from charrnn.training.hardware.machine import Hardware
-from charrnn.training.optim.adam import AdamW
+from charrnn.training.optim.adam import Adam
 from charrnn.training.optim.ema import EMA
-from charrnn.training.optim.table_adagrad import TableLearner
+from charrnn.training.optim.soap import Soap
+from charrnn.training.optim.table_adagrad import TableAdagrad
 from charrnn.training.recipe import Recipe
 from charrnn.training.running_means import RunningMeans
 from charrnn.training.sharding import Shard, Sharder, without_padding
@@ -31,8 +33,8 @@ Result = tuple[Tensor, Tensor, Tensor, Tensor]
 class Trainer:
     def step(self, batch: Batch, step: int, lr: float) -> None:
         """Each shard of the batch gets a thread. Their gradients add up to the whole batch's."""
-        if self.table and batch.opens_pass:
-            self.table.begin_pass()
+        if self.table and batch.opens_epoch:
+            self.table.begin_epoch()
         results = self._forward_backward_on(self.sharder.shard(batch, step))
         gradients, input_gradients, losses, states = zip(*results, strict=True)
         self.sharder.carry(states)
@@ -70,6 +72,7 @@ class Trainer:
         self, weights: Weights, recipe: Recipe, corpus: Corpus, hardware: Hardware
     ) -> None:
         self.backend, self.workers, self.world = hardware
+        self._start = weights
         self.max_norm = recipe.clip or math.inf
         self.network = Network(weights).to(self.backend.device)
         self.parameters = list(self.network.parameters())
@@ -77,16 +80,15 @@ class Trainer:
             self.world.broadcast(parameter.detach())
         self.sharder = Sharder(corpus, recipe, self.network, self.backend, self.world)
         self.batches = self.sharder.batches
-        self.optimizer = AdamW(
-            self.network, recipe.weight_decay, recipe.shards, hardware, recipe.label_gain
-        )
+        # On a GPU, finding SOAP's eigenvectors would stall the host.
+        self.optimizer = (Soap if self.backend.is_cpu else Adam)(self.network, recipe, hardware)
         average = Network(weights).to(self.backend.device)
         self.ema = EMA(self.network, average, self.batches.steps_per_epoch)
         self.table, self._table_rate = None, recipe.ngram_lr
         if weights.table and self.network.table and average.table:
             tables, steps = (self.network.table, average.table), self.batches.steps_per_epoch
             tasks = max(1, recipe.shards // self.world.size)
-            self.table = TableLearner(tables, weights.table, corpus, steps, tasks, hardware)
+            self.table = TableAdagrad(tables, weights.table, corpus, steps, tasks, hardware)
         self.scaler = LossScaler(self.backend)
         self.means = RunningMeans(self.backend.device)
         replays = self.backend.is_cuda and self.world.size == 1
@@ -104,39 +106,39 @@ class Trainer:
             self.scaler.unscale(gradient)
             self.table.update(self.sharder.hashes, gradient, self._table_rate)
 
-    def average(self) -> Table | None:
-        """Make `ema.network` ready for use. Gives its n-gram table, as a file would hold it."""
-        return self.table.average() if self.table else None
+    def averaged(self, only_for: Tensor | None = None) -> Network:
+        """The network that is validated and saved. To read only some ids, it is ready sooner."""
+        if self.table and only_for is None:
+            self.table.average()
+        elif self.table and only_for is not None:
+            self.table.average_for(only_for)
+        return self.ema.network
 
-    def snapshot(self, exact: bool = True) -> dict[str, NDArray[Any]]:
+    def weights(self, step: int) -> Weights:
+        table = self.table.average() if self.table else None
+        arrays = self.ema.network.arrays()
+        return replace(self._start, arrays=arrays, table=table, step=step, val_loss=None)
+
+    def state_dict(self, exact: bool = True) -> dict[str, NDArray[Any]]:
         """All that resuming needs beside the averaged weights, however the work is shared out."""
         self.sharder.gather_state()
-        tensors = self._tensors()
+        tensors = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
+        tensors |= {"state": self.sharder.state, "loss_scale": self.scaler.factor}
+        tensors |= self.optimizer.state_dict() | {"sums": self.means.sums}
         if self.table:
-            tensors |= self.table.tensors(exact) | {"history": self.sharder.history}
-        return {
-            name: tensor.detach().to("cpu", copy=True).numpy() for name, tensor in tensors.items()
-        }
+            tensors |= self.table.state_dict(exact) | {"history": self.sharder.history}
+        return {name: t.detach().to("cpu", copy=True).numpy() for name, t in tensors.items()}
 
-    def restore(self, arrays: dict[str, NDArray[Any]]) -> None:
+    def load_state_dict(self, arrays: dict[str, NDArray[Any]]) -> None:
         saved = {name: torch.tensor(a, device=self.backend.device) for name, a in arrays.items()}
         self.network.load_state_dict({n: saved[f"weights/{n}"] for n in self.network.state_dict()})
-        self.optimizer.restore(saved)
+        self.optimizer.load_state_dict(saved)
         self.sharder.restore(saved["state"])
         self.scaler.factor.copy_(saved["loss_scale"])
-        self.means.sums[: len(saved["sums"])] = saved["sums"]  # format 1 did not count clipping
+        self.means.sums.copy_(saved["sums"])
         if self.table:
-            self.table.restore(saved)
+            self.table.load_state_dict(saved)
             self.sharder.history.copy_(saved["history"])
-
-    def _tensors(self) -> dict[str, Tensor]:
-        weights = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
-        rest = {
-            "state": self.sharder.state,
-            "loss_scale": self.scaler.factor,
-            "sums": self.means.sums,
-        }
-        return weights | self.optimizer.tensors() | rest
 
 
 def clip_by_norm(gradient: Tensor, max_norm: float) -> Tensor:

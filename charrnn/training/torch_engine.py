@@ -17,7 +17,6 @@ from charrnn.model.weights import Floats, Weights
 from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.vocabulary import Ids
 from charrnn.training.hardware.backend import Backend, choose_backend, explaining_memory_errors
-from charrnn.training.sharding import without_padding
 
 
 class TorchEngine:
@@ -37,14 +36,14 @@ class TorchEngine:
     @torch.no_grad()
     @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
     def score(self, batch: Batch, state: State | None) -> tuple[Floats, NDArray[np.bool], State]:
+        scored = np.flatnonzero(batch.targets != IGNORE)  # found on the host, so no GPU stalls
+        places, targets = map(self._backend.ids, (scored, batch.targets.take(scored)))
         with self._backend.autocast():
             features, new_state = self._read(batch.inputs, state, batch.labels)
-            features, targets = without_padding(features, self._backend.ids(batch.targets))
-            logits = self._network.head(features).float()
+            logits = self._network.head(features.flatten(0, 1).index_select(0, places)).float()
         losses = cross_entropy(logits, targets, reduction="none")
-        right = logits.gather(1, targets[:, None].clamp(min=0))[:, 0] == logits.amax(dim=1)
-        scored = targets != IGNORE
-        return to_array(losses[scored]), right[scored].cpu().numpy(), new_state
+        right = logits.gather(1, targets[:, None])[:, 0] == logits.amax(dim=1)
+        return to_array(losses), right.cpu().numpy(), new_state
 
     def _read(
         self, ids: Ids, state: State | None, labels: int | Ids | None

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import charrnn
 from charrnn.inference.sampling.constraints.max_copy import MaxCopy
-from charrnn.store.run_data import RunData
+from charrnn.store import run_data
+from charrnn.store.checkpoint import SavedRun
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.lookup import rolling_hash, training_text
 from charrnn.text.vocabulary import Vocabulary
@@ -134,8 +135,9 @@ def test_the_limits_read_the_data_again_and_the_run_holds_none_of_it(capsys):
 @pytest.mark.parametrize("copies", [1, 3])
 def test_text_from_memory_is_copied_and_comes_back_as_it_was_read(copies, capsys):
     text = PROSE.read_text() * copies + "".join(map(chr, range(0x4E00, 0x4E00 + 100 * copies)))
-    data = RunData.of(RunFolder(charrnn.train(text=text, steps=1, **TINY | {"quiet": False})))
-    assert data.vocabulary.decode(data.text()) == text
+    folder = RunFolder(charrnn.train(text=text, steps=1, **TINY | {"quiet": False}))
+    run = SavedRun.read(folder)
+    assert run.vocabulary.decode(run_data.text(folder, run)) == text
     assert "will hold a copy of this text" in capsys.readouterr().err
 
 

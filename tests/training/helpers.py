@@ -3,11 +3,13 @@ from itertools import islice
 from charrnn.config import parse
 from charrnn.model.init import initial_weights
 from charrnn.text.corpus import load_corpus
-from charrnn.training import recipe as recipes
+from charrnn.text.reading.reading import Reading
 from charrnn.training.hardware.backend import choose_backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import Workers
+from charrnn.training.recipe import Recipe, resolve
+from charrnn.training.recipe.workload import Workload
 from charrnn.training.step import Trainer
 from tests.helpers import PROSE, TINY
 
@@ -26,10 +28,13 @@ def crash_at(step):
 
 def trainer_of(on=None, **settings):
     settings = parse({"data": PROSE, **TINY, **settings})
-    corpus, device = load_corpus(settings), on or choose_backend(settings)
-    recipe = recipes.Recipe.of(recipes.resolve(settings, corpus, device, None), corpus, device)
-    weights = initial_weights(recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed)
-    return Trainer(weights, recipe, corpus, Hardware(device, Workers(), World()))
+    corpus, backend = load_corpus(Reading.of(settings)), on or choose_backend(settings)
+    data = Workload.of(corpus, backend.device.type)
+    recipe = Recipe.of(resolve(settings, data, None), data, backend.cores)
+    weights = initial_weights(
+        recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed, labels=corpus.labels
+    )
+    return Trainer(weights, recipe, corpus, Hardware(backend, Workers(), World()))
 
 
 def take_steps(trainer, count, first=0):

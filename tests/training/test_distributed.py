@@ -109,7 +109,7 @@ def test_a_signal_to_one_rank_stops_all_and_one_process_goes_on():
 
 
 def test_a_killed_worker_is_restarted_from_the_checkpoint():
-    flags = [PROSE, "--out", "run", "--resume", "--time", 4, "--save-every", 10]
+    flags = [PROSE, "--out", "run", "--resume", "--steps", 400, "--save-every", 10]
     with torchrun(*flags, launcher=["--nproc-per-node", 2, "--max-restarts", 1]) as process:
         wait_for_step("run", 30)
         workers(process)[1].kill()

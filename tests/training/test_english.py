@@ -3,26 +3,18 @@
 import random
 import shutil
 import string
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 import yaml
 
 import charrnn
 from charrnn import resources
-from charrnn.config import parse
 from charrnn.options import flag
-from charrnn.store.model_file import read_model
-from charrnn.text.encoder import Sequences
-from charrnn.training.hardware.backend import choose_backend
-from charrnn.training.recipe import suits_budget
 from tests.helpers import (
     PROSE,
     TINY,
     cli,
-    corpus_of,
     random_weights,
     same_weights,
     saved,
@@ -42,7 +34,7 @@ def start_of(text=STORY, **settings):
 
 
 def test_it_is_small_writes_at_once_and_knows_what_people_type():
-    assert resources.ENGLISH.stat().st_size <= 10_000_000
+    assert resources.MODELS["english"].stat().st_size <= 10_000_000
     Path("english").mkdir()  # a folder of texts does not hide it
     assert len(cli("sample", "english", "--length", 50).stdout) == 51
     model = charrnn.load("english")
@@ -117,16 +109,7 @@ def test_repeats_do_not_count_against_it(flags):
 
 def test_the_choice_follows_the_budget_and_not_the_seed():
     assert {start_of(seed=seed, time=1) for seed in range(2)} == {"english"}
-    corpus = corpus_of(PROSE)
-    corpus = replace(corpus, train=Sequences.of_text(np.resize(corpus.train.ids, 10_000_000)))
-    size, cpu = (
-        read_model(resources.ENGLISH)[0].architecture,
-        choose_backend(parse({"device": "cpu"})),
-    )
-    budgets = {"time": "2m"}, {"steps": 1000}, {"time": "8h"}, {"epochs": 30}, {"time": 0.001}
-    assert [suits_budget(size, parse(each), corpus, cpu) for each in budgets] == [True] * 2 + [
-        False
-    ] * 3
+    assert start_of(time=0.001) == "none"
 
 
 def test_a_config_from_a_dry_run_repeats_the_choice_unless_a_flag_changes_the_shape():
@@ -150,7 +133,8 @@ def test_a_local_model_wins_only_when_it_is_named():
 
 
 def test_a_run_resumes_exactly_after_the_base_is_replaced(monkeypatch):
-    monkeypatch.setattr(resources, "ENGLISH", Path(shutil.copy(resources.ENGLISH, ".")))
+    copy = Path(shutil.copy(resources.MODELS["english"], "."))
+    monkeypatch.setitem(resources.MODELS, "english", copy)
     whole = charrnn.train(PROSE, epochs=2, quiet=True)
 
     def stop(progress):

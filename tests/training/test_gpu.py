@@ -59,7 +59,7 @@ def test_the_step_never_waits_for_the_gpu(data):
         take_steps(trainer, 5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert trainer.means.take().steps > 5
+    assert trainer.means.take().skipped_in_all < 5
 
 
 @cuda_only
@@ -72,7 +72,7 @@ def test_a_replayed_step_is_the_step(cell, data):
         if not replays:
             trainer.graphs = None
         take_steps(trainer, 40)
-        results.append(trainer.snapshot())
+        results.append(trainer.state_dict())
     torch.testing.assert_close(*results, rtol=0, atol=0)
 
 

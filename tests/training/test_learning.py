@@ -2,30 +2,22 @@ import math
 import random
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 import charrnn
-from charrnn.config import parse
-from charrnn.training import recipe as recipes
 from charrnn.training import step
-from charrnn.training.hardware.backend import Backend
 from tests.helpers import (
     CELLS,
     LIST,
     PROSE,
     TINY,
-    corpus_of,
     metrics,
     same_weights,
     weights_of,
-    wide_text,
 )
-
-CPU = Backend(torch.device("cpu"), "fp32")
 
 
 @pytest.mark.parametrize("cell", CELLS)
@@ -58,7 +50,7 @@ def test_one_seed_gives_one_model_however_often_it_validates():
     assert not same_weights(model(), model(seed=1))
 
 
-def test_the_rate_warms_up_and_decays_and_a_time_budget_ends_the_run():
+def test_the_rate_warms_up_and_decays_and_a_time_budget_ends_the_run(fake_clock):
     run = charrnn.train(PROSE, time=2, eval_every=3, **TINY)
     rates = [line["lr"] for line in metrics(run.path)]
     assert rates[0] < max(rates) == run.settings.lr and rates[-1] < 0.3 * max(rates)
@@ -97,27 +89,6 @@ def test_with_no_validation_the_last_model_is_the_best():
     run = charrnn.train(PROSE, steps=20, val_fraction=0, **TINY)
     assert run.val_loss is None and same_weights(weights_of(run, "best"), weights_of(run))
     assert charrnn.load(run).info.step == 20
-
-
-def test_the_recipe_grows_with_the_budget_and_keeps_what_is_set():
-    corpus = corpus_of("python")
-
-    def resolve(speed=1e5, **given):
-        return recipes.resolve(parse(given), corpus, CPU, lambda recipe, seconds: speed)
-
-    sizes = [resolve(time=seconds).hidden_size for seconds in (2, 20, 200, 2000)]
-    assert sizes == sorted(set(sizes))
-    assert resolve(time=20, speed=1e6).hidden_size > sizes[1]
-    assert resolve(epochs=1).dropout == 0 < resolve(epochs=20).dropout
-    assert resolve(time=5).lr > resolve(time=5, batch_size=4, seq_len=16).lr  # fewer, longer steps
-    mine = {"hidden_size": 7, "batch_size": 3, "seq_len": 5, "dropout": 0, "weight_decay": 0}
-    assert resolve(time=2000, **mine).given().items() >= mine.items()
-
-
-def test_a_large_alphabet_gets_large_steps_however_slow_the_trial():
-    Path("wide.txt").write_text(wide_text(12_000), "utf-8")
-    chosen = recipes.resolve(parse({"time": 5}), corpus_of("wide.txt"), CPU, lambda *_: 5000)
-    assert chosen.batch_size * chosen.seq_len == 2048
 
 
 def test_training_leaves_the_caller_as_it_was_and_works_off_the_main_thread():

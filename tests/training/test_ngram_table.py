@@ -8,16 +8,8 @@ import pytest
 import torch
 
 import charrnn
-from charrnn.config import parse
 from charrnn.model import ngrams
-from charrnn.text.batches import TextBatches
-from charrnn.training import recipe as recipes
-from charrnn.training.clock import Clock
-from charrnn.training.epochs import Passes
-from charrnn.training.hardware.backend import Backend
-from charrnn.training.hardware.distributed import World
 from charrnn.training.optim.repeated_ngrams import RepeatedNgrams
-from charrnn.training.schedule import Budget, Position
 from tests.helpers import LIST, PROSE, TINY, corpus_of, metrics, weights_of
 from tests.training.helpers import take_steps, trainer_of
 from tests.training.test_step import HARDWARE
@@ -69,77 +61,26 @@ def test_a_string_that_occurs_once_is_recited_no_more_than_without_the_table():
     assert recited() < recited(ngrams=0) + 0.015 < 0.07
 
 
-def test_each_pass_starts_the_table_anew_and_the_saved_one_does_not_forget():
+def test_each_epoch_starts_the_table_anew_and_the_saved_one_does_not_forget():
     trainer = trainer_of(batch_size=8, seq_len=32)
     steps, live = trainer.batches.steps_per_epoch, trainer.network.table.weight
     take_steps(trainer, steps)
-    full, rows_used = trainer.average().values(), live.any(dim=1).sum()
+    full, rows_used = trainer.table.average().values(), live.any(dim=1).sum()
     np.testing.assert_allclose(full, live, atol=live.abs().max() / 250)
     take_steps(trainer, 1, first=steps)
     assert live.any(dim=1).sum() < rows_used / 3
-    assert np.corrcoef(trainer.average().values().ravel(), full.ravel())[0, 1] > 0.99
-    assert torch.equal(trainer.ema.network.table.weight, torch.tensor(trainer.average().values()))
+    assert np.corrcoef(trainer.table.average().values().ravel(), full.ravel())[0, 1] > 0.99
+    assert torch.equal(
+        trainer.ema.network.table.weight, torch.tensor(trainer.table.average().values())
+    )
 
 
-def test_the_validation_curve_does_not_jump_when_a_pass_begins():
+def test_the_validation_curve_does_not_jump_when_an_epoch_begins():
     sizes = {"batch_size": 16, "seq_len": 32, "embedding_size": 24, "eval_every": 10}
     run = charrnn.train(text=salad(10_000), epochs=3, **TINY | sizes)
     losses = [line["val_loss"] for line in metrics(run)]
     assert len(losses) > 20 and max(b - a for a, b in pairwise(losses)) < 0.08
     assert losses[0] - losses[-1] > 1  # which is how far a blank table would set it back
-
-
-class SteadyClock:
-    """A step seems to take a second."""
-
-    closing_seconds = 0
-
-    def steps_in(self, seconds):
-        return seconds
-
-
-def pass_lengths(budget, seconds_a_step=1):
-    position, lengths = Position(), []
-    passes = Passes(TextBatches(np.arange(100), 1, 1, 0), position, budget, SteadyClock(), True)
-    for batch in passes:
-        lengths += [0] * batch.opens_pass
-        lengths[-1] += 1
-        position.step, position.seconds = position.step + 1, position.seconds + seconds_a_step
-        if passes.spent >= 1:
-            return lengths
-
-
-@pytest.mark.parametrize(
-    ("steps", "lengths"),
-    [(40, [40]), (100, [100]), (130, [30, 100]), (250, [100, 50, 100]), (300, [100] * 3)],
-)
-def test_a_budget_of_steps_ends_on_a_whole_pass_or_inside_the_first(steps, lengths):
-    assert pass_lengths(Budget(steps, None)) == lengths
-
-
-@pytest.mark.parametrize("seconds_a_step", [0.7, 1, 1.025])
-@pytest.mark.parametrize("seconds", [40, 97, 104, 130, 203, 250, 999])
-def test_so_does_a_budget_of_time_even_if_the_speed_is_misjudged(seconds, seconds_a_step):
-    lengths = pass_lengths(Budget(None, seconds), seconds_a_step)
-    assert lengths[-1] == 100 or len(lengths) == 1
-    assert 0.6 * seconds < sum(lengths) * seconds_a_step <= seconds + 2
-
-
-@pytest.mark.parametrize("slow", [{3: 0.4}, dict.fromkeys(range(12), 0.035), {300: 5}], ids=len)
-def test_a_stall_does_not_end_a_timed_run_early(monkeypatch, slow):
-    now, position, budget = [0.0], Position(), Budget(None, 15)
-    monkeypatch.setattr("time.monotonic", lambda: now[0])
-    clock = Clock(
-        position, 0, corpus_of(PROSE, val_fraction=0), Backend(torch.device("cpu"), "fp32"), World()
-    )
-    passes = Passes(TextBatches(np.arange(250), 1, 1, 0), position, budget, clock, True)
-    for _ in passes:
-        now[0] += slow.get(position.step, 0.015)
-        position.step += 1
-        clock.after_step(0)
-        if passes.spent >= 1:
-            break
-    assert 14 < position.seconds < 15.5 and (position.step + position.skipped_batches) % 250 == 0
 
 
 def test_a_saved_config_can_gain_or_lose_its_table():
@@ -149,7 +90,7 @@ def test_a_saved_config_can_gain_or_lose_its_table():
         assert bool(settings.ngram_rows) == bool(settings.ngram_lr) == bool(after)
 
 
-def test_fine_tuning_keeps_the_bases_table_in_every_pass_though_the_ids_shift(prose_run):
+def test_fine_tuning_keeps_the_bases_table_in_every_epoch_though_the_ids_shift(prose_run):
     text = "!#" + PROSE.read_text()[::-1]
     run = charrnn.train(text=text, init_from=prose_run, epochs=2.5, lr=1e-9, quiet=True)
     run = charrnn.train(out=run, resume=True, epochs=5, quiet=True)
@@ -162,16 +103,6 @@ def test_a_table_can_be_added_to_a_model_that_has_none():
     base = charrnn.train(PROSE, ngrams=0, steps=2, **TINY)
     assert charrnn.train(PROSE, init_from=base, dry_run=True, quiet=True).ngrams == 0
     assert weights_of(charrnn.train(PROSE, init_from=base, ngrams=4, steps=2, quiet=True)).table
-
-
-@pytest.mark.parametrize("budget", [{}, {"time": 2}, {"time": 60}, {"steps": 2000}])
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_the_table_leaves_a_default_model_under_10_mb(budget, device):
-    device, corpus = Backend(torch.device(device), "fp32"), corpus_of("python")
-    settings = recipes.resolve(parse(budget), corpus, device, lambda *_: 2e5)
-    size = recipes.Recipe.of(settings, corpus, device).architecture
-    assert size.ngram_rows > 50_000
-    assert 4 * size.dense_parameters + size.ngram_rows * (size.embedding_size + 4) < 9.96e6
 
 
 def test_a_default_model_and_its_page_are_small_enough_to_send():

@@ -112,7 +112,7 @@ def test_a_second_ctrl_c_leaves_at_once():
     assert stop.type is KeyboardInterrupt and weights_of("run").step == 0
 
 
-def test_a_run_saves_by_the_clock_and_goes_on_with_the_time_left(monkeypatch):
+def test_a_run_saves_by_the_clock_and_goes_on_with_the_time_left(monkeypatch, fake_clock):
     monkeypatch.setattr("charrnn.training.run.checkpointer.SAVE_SECONDS", 0.1)
 
     def crash_late(progress):

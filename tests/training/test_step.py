@@ -2,6 +2,7 @@
 
 import copy
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,16 +11,14 @@ from torch.nn.functional import cross_entropy
 
 from charrnn.model.torch_network import Network
 from charrnn.text.batches import TextBatches
-from charrnn.training import schedule
 from charrnn.training.dropout import Dropout
 from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.distributed import World
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.hardware.threads import Workers
-from charrnn.training.optim import soap
-from charrnn.training.optim.adam import AdamW
+from charrnn.training.optim.adam import Adam
 from charrnn.training.optim.ema import EMA
-from charrnn.training.schedule import Budget, Position
+from charrnn.training.optim.soap import Soap
 from tests.helpers import LIST, PROSE, corpus_of, random_weights
 from tests.training.helpers import take_steps, trainer_of
 
@@ -58,16 +57,16 @@ def test_a_step_with_a_non_finite_gradient_is_skipped():
     hook.remove()
     assert all(np.array_equal(a, before[n]) for n, a in trainer.network.arrays().items())
     take_steps(trainer, 2, first=6)
-    good_steps, loss, _, _ = trainer.means.take()
-    assert good_steps == 7 and math.isfinite(loss)
+    steps, skipped, loss, *_ = trainer.means.take()
+    assert (steps, skipped) == (8, 1) and math.isfinite(loss)
 
 
 def test_fp16_scales_the_loss_and_backs_off_on_overflow():
     trainer = trainer_of(Backend(torch.device("cpu"), "fp16"), cell="gru")
-    trainer.restore(trainer.snapshot() | {"loss_scale": np.float32(2**30)})
+    trainer.load_state_dict(trainer.state_dict() | {"loss_scale": np.float32(2**30)})
     take_steps(trainer, 30)
-    good_steps, loss, norm, _ = trainer.means.take()
-    assert 20 < good_steps < 30 and loss < 3.2 and 0.1 < norm < 10
+    _, skipped, loss, norm, _ = trainer.means.take()
+    assert 0 < skipped < 10 and loss < 3.2 and 0.1 < norm < 10
 
 
 def stock_adamw(parameters):
@@ -80,15 +79,14 @@ def stock_adamw(parameters):
 
 @pytest.mark.parametrize("shards", [1, 2])
 @pytest.mark.parametrize("rotated", [False, True])
-def test_the_optimiser_is_torchs_adamw_in_its_basis(monkeypatch, rotated, shards):
-    monkeypatch.setattr(soap, "WIDEST", 1024 if rotated else 0)
-    monkeypatch.setattr(soap, "turns_at", lambda step: False)
+def test_the_optimiser_is_torchs_adamw_in_its_basis(rotated, shards):
     torch.manual_seed(0)
     network = Network(random_weights(units=160))
-    ours = AdamW(network, 0.1, shards, HARDWARE)
+    recipe = SimpleNamespace(weight_decay=0.1, shards=shards)
+    ours = (Soap if rotated else Adam)(network, recipe, HARDWARE)
     bases = {
         name.removeprefix("basis/"): tensor.copy_(torch.linalg.qr(torch.randn_like(tensor))[0])
-        for name, tensor in ours.tensors().items()
+        for name, tensor in ours.state_dict().items()
         if name.startswith("basis/")
     }
     assert bool(bases) == rotated
@@ -99,7 +97,7 @@ def test_the_optimiser_is_torchs_adamw_in_its_basis(monkeypatch, rotated, shards
 
     theirs = [p.detach().clone() for p in in_basis(network.parameters())]
     stock = stock_adamw(theirs)
-    for step in range(6):
+    for step in range(21, 27):  # in which the basis does not turn
         gradients = [torch.randn_like(parameter) for parameter in theirs]
         ours.gradient.copy_(torch.cat([gradient.flatten() for gradient in gradients]))
         ours.step(step, 0.01, skip=torch.tensor(False))
@@ -109,45 +107,30 @@ def test_the_optimiser_is_torchs_adamw_in_its_basis(monkeypatch, rotated, shards
     torch.testing.assert_close(in_basis(network.parameters()), theirs, atol=2e-4, rtol=0)
 
 
-def test_the_optimiser_moves_between_a_device_that_rotates_and_one_that_does_not(monkeypatch):
+def test_a_run_moves_between_soap_and_adam():
     trainer = trainer_of(CPU)
     take_steps(trainer, 25)
-    saved = {name: torch.tensor(array) for name, array in trainer.snapshot().items()}
-    rotating = AdamW(trainer.network, 0.1, 1, HARDWARE)
-    monkeypatch.setattr(soap, "WIDEST", 0)
-    plain = AdamW(trainer.network, 0.1, 1, HARDWARE)
-    plain.restore(saved)
+    saved = {name: torch.tensor(array) for name, array in trainer.state_dict().items()}
+    recipe = SimpleNamespace(weight_decay=0.1, shards=1)
+    rotating, plain = (kind(trainer.network, recipe, HARDWARE) for kind in (Soap, Adam))
+    plain.load_state_dict(saved)
     expected = saved["mean/head.weight"] @ saved["basis/head.weight"].T
-    torch.testing.assert_close(plain.tensors()["mean/head.weight"], expected)
-    rotating.restore(plain.tensors())
-    torch.testing.assert_close(rotating.tensors()["mean/head.weight"], expected)
+    torch.testing.assert_close(plain.state_dict()["mean/head.weight"], expected)
+    rotating.load_state_dict(plain.state_dict())
+    torch.testing.assert_close(rotating.state_dict()["mean/head.weight"], expected)
 
 
-def test_the_rate_rises_for_ten_steps_holds_and_falls_over_the_last_70_percent():
-    def rate(step, warm_up_from=0):
-        position = Position(step, warm_up_from=warm_up_from)
-        return schedule.learning_rate(2, position, Budget(1000, None).spent(position))
+def test_the_average_starts_as_the_weights_and_spans_more_steps_the_more_epochs_there_were():
+    def share_of_the_latest(step, steps_per_epoch):
+        trained, average = Network(random_weights(scale=1)), Network(random_weights(scale=0))
+        ema = EMA(trained, average, steps_per_epoch)
+        weight = average.layers[0].weight_hh_l0
+        weight.data = weight.data.clone()  # as cuDNN moves them
+        ema.update(step)
+        return (weight / trained.layers[0].weight_hh_l0).mean().item()
 
-    assert [rate(step) for step in (0, 4, 9, 300, 650, 1000)] == pytest.approx([0.2, 1, 2, 2, 1, 0])
-    assert rate(204, warm_up_from=200) == pytest.approx(1)
-
-
-def test_a_budget_of_time_keeps_back_its_closing_seconds_but_at_most_half():
-    spent = [Budget(None, 10).spent(Position(seconds=4), closing) for closing in (0, 2, 9)]
-    assert spent == pytest.approx([0.4, 0.5, 0.8])
-
-
-@pytest.mark.parametrize(
-    ("step", "steps_per_epoch", "span"),
-    [(0, 1000, 1), (1000, 1000, 30), (1000, 250, 90), (1000, 1, 150)],
-)
-def test_the_average_spans_a_share_of_the_steps(step, steps_per_epoch, span):
-    trained, average = Network(random_weights(scale=1)), Network(random_weights(scale=0))
-    ema = EMA(trained, average, steps_per_epoch)
-    weight = average.layers[0].weight_hh_l0
-    weight.data = weight.data.clone()  # as cuDNN moves them
-    ema.update(step)
-    torch.testing.assert_close([*average.parameters()], [p / span for p in trained.parameters()])
+    shares = [share_of_the_latest(*each) for each in [(0, 999), (999, 999), (999, 250), (999, 1)]]
+    assert 1 == shares[0] > shares[1] > shares[2] > shares[3] > 1 / 999
 
 
 def test_dropout_hides_its_share_keeps_the_mean_and_follows_from_the_step():

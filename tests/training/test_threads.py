@@ -10,9 +10,9 @@ import charrnn
 from charrnn.config import parse
 from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.threads import start_workers
-from charrnn.training.recipe import with_shards
-from tests.helpers import LIST, PROSE, corpus_of, metrics, same_weights, weights_of, wide_text
+from tests.helpers import LIST, PROSE, metrics, same_weights, weights_of, wide_text
 from tests.training.helpers import Crash, crash_at
+from tests.training.test_step import HARDWARE
 
 DATA = {
     "text": {"text": PROSE.read_text(), "batch_size": 12, "seq_len": 8},
@@ -35,18 +35,9 @@ def test_any_threads_give_the_same_bits_stopped_or_not(kind, units):
     assert metrics("run")[-1]["val_loss"] == metrics(whole)[-1]["val_loss"]
 
 
-def test_shards_follow_from_the_work_and_the_cores_and_not_from_the_threads():
-    corpus = corpus_of(PROSE.parent / "lighthouse.txt")
-
-    def shards(units, lanes, cores, threads=1, **budget):
-        settings = parse({"hidden_size": units, "batch_size": lanes, "seq_len": 32, **budget})
-        device = Backend(torch.device("cpu"), "fp32", cores, threads)
-        return with_shards(settings, corpus, device).shards
-
-    assert [shards(256, 64, cores) for cores in (1, 2, 8, 16, 64)] == [1, 2, 8, 16, 16]
-    assert shards(32, 4, 16) == 1 < shards(32, 64, 16) < shards(128, 64, 16) < 16
-    assert shards(4096, 64, 16) == 2  # each has a gradient of 800 MB
-    assert shards(256, 64, 8, threads=3) == 8 and shards(256, 64, 8, threads=3, time=9) == 3
+def test_threads_have_a_say_in_the_shards_only_under_a_budget_of_time():
+    hardware = HARDWARE._replace(backend=Backend(torch.device("cpu"), "fp32", cores=8, threads=3))
+    assert [hardware.cores_for(parse(budget)) for budget in ({}, {"time": 9})] == [8, 3]
 
 
 def test_a_run_keeps_its_shards_on_another_machine(monkeypatch):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, filterfalse, groupby, repeat
 
 from charrnn import limits
@@ -27,14 +28,15 @@ _STRUCTURED = *TABLES, "fasta"
 _MOST_KINDS = 6
 
 
+@dataclass(frozen=True)
 class Reader:
-    def __init__(self, settings: Settings, piped: Source | None = None) -> None:
-        self.settings, self._piped = settings, piped
-        self.skipped = Skipped()
+    settings: Settings
+    piped: Source | None = None
+    skipped: Skipped = field(default_factory=Skipped)
 
     def find(self, names: Sequence[str]) -> list[Source]:
         include, encoding = self.settings.include, self.settings.encoding
-        return finding.find(names, include, encoding, self._piped, self.skipped)
+        return finding.find(names, include, encoding, self.piped, self.skipped)
 
     def holds_items(self, files: Sequence[Source]) -> bool:
         if self.settings.splitting:

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
@@ -50,6 +50,10 @@ class World:
         values: list[Any] = [None] * self.size
         dist.all_gather_object(values, value)
         return values
+
+    def check_alike(self, value: Hashable, otherwise: str) -> None:
+        if len(set(self.gather(value))) > 1:
+            raise InputError(otherwise)
 
     def each(self, work: Callable[[], T]) -> T:
         """All do the work. If one fails, all raise its error, so that none is left waiting."""

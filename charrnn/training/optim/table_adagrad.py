@@ -1,8 +1,8 @@
-"""How the n-gram table learns: by Adagrad, in only the rows that a step read, anew in each pass.
+"""How the n-gram table learns: by Adagrad, in only the rows that a step read, anew in each epoch.
 
 A table that has seen the text before holds the answers. The LSTM would learn to trust it, and then
-fail on new text. So each pass fills the table afresh, and only the LSTM carries its learning over.
-The model that is saved has an average of the passes' tables, and so is good at any moment.
+fail on new text. So each epoch fills the table afresh, and only the LSTM carries its learning over.
+The model that is saved has an average of the epochs' tables, and so is good at any moment.
 """
 
 from functools import partial
@@ -18,37 +18,38 @@ from charrnn.training.optim.repeated_ngrams import RepeatedNgrams
 
 _FIRST_SQUARES = 2e-3  # Adagrad's sum starts here, so that a tiny gradient makes a tiny move
 # The newest table's share of the average falls as the LSTM settles, and old tables still fit it.
-_PASSES_TO_HALF, _LEAST_SHARE = 4, 0.35
+_EPOCHS_TO_HALF, _LEAST_SHARE = 4, 0.35
 _ROWS_IN_A_TASK = 4096
 
 Bytes = tuple[Tensor, Tensor]  # a `Table` on the device
 
 
-class TableLearner:
+class TableAdagrad:
     def __init__(
         self,
         tables: tuple[NgramTable, NgramTable],
         start: Table,
         corpus: Corpus,
-        steps_per_pass: int,
+        steps_per_epoch: int,
         tasks: int,
         hardware: Hardware,
     ) -> None:
         """`tables` are the trained network's and the averaged one's. Both hold `start`."""
+        self._table = tables[0]
         self._live, self._average = (table.weight for table in tables)
-        self._workers, self._tasks, self._steps_per_pass = hardware.workers, tasks, steps_per_pass
+        self._workers, self._tasks, self._steps_per_epoch = hardware.workers, tasks, steps_per_epoch
         place = hardware.backend.device
         self._repeated = RepeatedNgrams(corpus, tables[0].orders, hardware)
         self._squares = self._live.new_full((len(self._live),), _FIRST_SQUARES)
         self._start = self._earlier = self._averaged = _on(place, start)
-        self._steps_before = self._steps_in_pass = 0
+        self._steps_before = self._steps_in_epoch = 0
         self._is_averaged = True
 
-    def begin_pass(self) -> None:
-        if self._steps_in_pass:
+    def begin_epoch(self) -> None:
+        if self._steps_in_epoch:
             self.average()
             self._earlier = self._averaged
-            self._steps_before, self._steps_in_pass = self._steps_before + self._steps_in_pass, 0
+            self._steps_before, self._steps_in_epoch = self._steps_before + self._steps_in_epoch, 0
             self._live.copy_(self._start[0]).mul_(self._start[1][:, None])
             self._squares.fill_(_FIRST_SQUARES)
 
@@ -56,7 +57,7 @@ class TableLearner:
         """For each place: its n-grams' hashes, and the gradient of the summed loss by its input."""
         work = partial(self._update, hashes.flatten(0, 1), gradient.flatten(0, 1), rate)
         self._workers.map(work, range(self._tasks))
-        self._steps_in_pass, self._is_averaged = self._steps_in_pass + 1, False
+        self._steps_in_epoch, self._is_averaged = self._steps_in_epoch + 1, False
 
     def _update(self, hashes: Tensor, gradient: Tensor, rate: float, task: int) -> None:
         orders, hashes = hashes.shape[1], hashes.flatten()
@@ -82,17 +83,19 @@ class TableLearner:
             self._is_averaged = True
         return Table(*(part.cpu().numpy() for part in self._averaged))
 
-    def average_only(self, rows: Tensor) -> None:
-        """The same for a few rows, unrounded, which is far quicker."""
+    def average_for(self, ids: Tensor) -> None:
+        """The same, unrounded, for only the rows that these ids read, which is far quicker."""
         if not self._is_averaged:
+            no_history = ids.new_zeros(len(ids), self._table.orders[-1] - 1)
+            rows = self._table.hashes(ids, no_history)[0].flatten() % len(self._live)
             self._average[rows] = self._mixed(self._share_of_earlier(), rows)
 
     def _share_of_earlier(self) -> float:
-        """A whole second pass weighs 0.8, a fifth 0.5. One that is partly read weighs less."""
-        passes_before = self._steps_before / self._steps_per_pass
-        if_whole = max(_PASSES_TO_HALF / (_PASSES_TO_HALF + passes_before), _LEAST_SHARE)
-        newest = if_whole * self._steps_in_pass / self._steps_per_pass
-        earlier = (1 - newest) * min(passes_before, 1)
+        """A whole second epoch weighs 0.8, a fifth 0.5. One that is partly read weighs less."""
+        epochs_before = self._steps_before / self._steps_per_epoch
+        if_whole = max(_EPOCHS_TO_HALF / (_EPOCHS_TO_HALF + epochs_before), _LEAST_SHARE)
+        newest = if_whole * self._steps_in_epoch / self._steps_per_epoch
+        earlier = (1 - newest) * min(epochs_before, 1)
         return earlier / (earlier + newest)
 
     def _mixed(self, share_of_earlier: float, rows: slice | Tensor) -> Tensor:
@@ -108,11 +111,11 @@ class TableLearner:
         self._averaged[0][rows], self._averaged[1][rows] = as_bytes, scales
         torch.mul(as_bytes, scales[:, None], out=self._average[rows])
 
-    def tensors(self, exact: bool) -> dict[str, Tensor]:
+    def state_dict(self, exact: bool) -> dict[str, Tensor]:
         """What resuming needs. Unless it must be `exact`, the average can stand in for the bulk."""
-        steps = torch.tensor([self._steps_before, self._steps_in_pass])
+        steps = torch.tensor([self._steps_before, self._steps_in_epoch])
         tensors = {"table/steps": steps, "table/squares": self._squares}
-        if exact and self._steps_in_pass:
+        if exact and self._steps_in_epoch:
             tensors["table/live"] = self._live
         if exact and self._steps_before:
             tensors["table/earlier"], tensors["table/earlier_scales"] = self._earlier
@@ -120,9 +123,9 @@ class TableLearner:
             tensors["table/start"], tensors["table/start_scales"] = self._start
         return tensors
 
-    def restore(self, saved: dict[str, Tensor]) -> None:
+    def load_state_dict(self, saved: dict[str, Tensor]) -> None:
         """Until now, all the tables have held the saved average."""
-        self._steps_before, self._steps_in_pass = saved["table/steps"].tolist()
+        self._steps_before, self._steps_in_epoch = saved["table/steps"].tolist()
         self._squares.copy_(saved["table/squares"])
         if "table/live" in saved:
             self._live.copy_(saved["table/live"])

@@ -1,21 +1,20 @@
-"""The model that a run starts from, if any: the one named, or English where that will help."""
+"""The model that a run starts from, if any: the one named, or a bundled one that will help."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from charrnn import resources
-from charrnn.config import AUTO, ENGLISH, NONE, SHAPE, Settings, parse
+from charrnn.config import AUTO, NONE, SHAPE, Settings
 from charrnn.errors import InputError
 from charrnn.model.weights import Architecture, Weights
 from charrnn.options import flag
 from charrnn.store.model_file import read_header, read_model
 from charrnn.store.run_folder import locate_model
 from charrnn.text.corpus import Corpus
-from charrnn.training import recipe
-from charrnn.training.hardware.backend import Backend
+from charrnn.training.recipe import suits_budget
 from charrnn.training.recipe.fine_tuning import FineTuning
+from charrnn.training.recipe.workload import Workload
 
 
 class Start(NamedTuple):
@@ -29,37 +28,38 @@ def read_named(settings: Settings) -> Weights | None:
     """It is read before the data, since a model of items has the data read as items."""
     if settings.init_from in (AUTO, NONE):
         return None
-    is_english = settings.init_from == ENGLISH  # a path would be absolute by now
-    weights = _read(resources.ENGLISH if is_english else locate_model(settings.init_from)[0])
+    path = resources.MODELS.get(settings.init_from)  # a user's own is an absolute path by now
+    weights, _ = read_model(path or locate_model(settings.init_from)[0])
     _shaped_like(weights, settings)  # so that a clash of sizes is told at once
     return weights
 
 
-def choose(named: Weights | None, settings: Settings, corpus: Corpus, backend: Backend) -> Start:
+def choose(named: Weights | None, settings: Settings, corpus: Corpus, data: Workload) -> Start:
     if named:
         return Start(_shaped_like(named, settings), named, FineTuning.of(named, corpus))
     scratch = settings.updated({"init_from": NONE})
     if settings.init_from == NONE:
         return Start(scratch)
-    english = read_header(resources.ENGLISH)
-    size = Architecture(**english.architecture.model_dump())
-    known = corpus.counts[np.isin(corpus.vocabulary.symbols, list(english.vocab))].sum()
-    if known <= corpus.counts.sum() / 2:  # which spares a trial that is sure to fail
-        return Start(scratch, why_no_base="the English model does not know this script")
+    headers = {name: read_header(path) for name, path in resources.MODELS.items()}
+    name = max(headers, key=lambda name: _share_known(headers[name].vocab, corpus))
+    title, size = f"the {name.title()} model", Architecture(**dict(headers[name].architecture))
+    if _share_known(headers[name].vocab, corpus) <= 0.5:  # which spares a trial that must fail
+        return Start(scratch, why_no_base=f"{title} does not know this script")
     if clash := _clash(_shape_of(size), settings):
-        return Start(scratch, why_no_base=clash.format("the English model"))
+        return Start(scratch, why_no_base=clash.format(title))
     # What is typed is the base's own shape, so the choice must be that of typing nothing.
-    untyped = parse({name: v for name, v in settings.given().items() if name not in SHAPE})
-    if not recipe.suits_budget(size, untyped, corpus, backend):
-        return Start(scratch, why_no_base="the English model's size does not suit this budget")
-    base = _read(resources.ENGLISH)
+    untyped = settings.updated(dict.fromkeys(SHAPE))
+    if not suits_budget(size, untyped, data, corpus.val.chars):
+        return Start(scratch, why_no_base=f"{title}'s size does not suit this budget")
+    base, _ = read_model(resources.MODELS[name])
     if not (tuning := FineTuning.of(base, corpus)).is_head_start:
-        return Start(scratch, why_no_base="this text is too unlike the English model's")
-    return Start(_shaped_like(base, settings.updated({"init_from": ENGLISH})), base, tuning)
+        return Start(scratch, why_no_base=f"this text is too unlike {title}'s")
+    return Start(_shaped_like(base, settings.updated({"init_from": name})), base, tuning)
 
 
-def _read(path: Path) -> Weights:
-    return read_model(path)[0]
+def _share_known(alphabet: str, corpus: Corpus) -> float:
+    known = np.isin(corpus.vocabulary.symbols, list(alphabet))
+    return corpus.counts[known].sum() / corpus.counts.sum()
 
 
 def _shaped_like(base: Weights, settings: Settings) -> Settings:

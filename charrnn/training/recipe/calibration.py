@@ -4,20 +4,24 @@ import time
 from dataclasses import replace
 from itertools import islice
 
+from charrnn.config import Settings
 from charrnn.model.init import initial_weights
 from charrnn.text.batches import Batch
 from charrnn.text.corpus import Corpus
 from charrnn.training.hardware.machine import Hardware
 from charrnn.training.recipe import Recipe
+from charrnn.training.recipe.workload import Workload
 from charrnn.training.step import Trainer
 
 _SPEED_WITH_A_TABLE = 0.85
 _AN_ORDINARY_STEP = 101  # one at which the optimiser does none of its occasional work
 
 
-def measure_speed(corpus: Corpus, hardware: Hardware, recipe: Recipe, seconds: float) -> float:
-    """Train for about `seconds`. Gives characters a second."""
-    recipe = hardware.world.gather(recipe)[0]  # machines with unlike cores would cut it unalike
+def measure_speed(corpus: Corpus, hardware: Hardware, settings: Settings) -> float:
+    """Train for a small share of the budget of time. Gives characters a second."""
+    data = Workload.of(corpus, hardware.backend.device.type)
+    recipe = Recipe.of(settings, data, hardware.cores_for(settings))
+    seconds = min((settings.time or 0) / 80, 2)
     # The table would take longer to set up than the whole trial.
     size = replace(recipe.architecture, ngrams=0, ngram_rows=0)
     weights = initial_weights(

@@ -12,6 +12,7 @@ from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.weights import Weights
 from charrnn.text.corpus import Corpus
 from charrnn.text.vocabulary import END, Ids
+from charrnn.training.recipe.workload import Workload
 
 _EXCERPTS, _EXCERPT_CHARS, _MOST_COMPRESSED = 32, 128, 300_000
 _SHORT_LINE = 20  # such as a speaker's name, which new text would repeat too
@@ -22,7 +23,7 @@ _SOON_REACHED = 0.7  # of the loss of guessing by frequency, from scratch and on
 class FineTuning:
     """`misfit` is the base's loss on the text as it stands, over what the text alone would teach.
 
-    For the English model it is about 0.6 on a novel, 1 on headlines and 1.5 or more on Russian.
+    It is about 0.6 on a novel in the base's language, 1 on headlines and 1.5 in another script.
     """
 
     misfit: float
@@ -53,20 +54,21 @@ class FineTuning:
         return max(self.table_share, 0.28)
 
     @property
-    def useful_passes(self) -> float:
+    def useful_epochs(self) -> float:
         """After these it would memorise."""
         return 3 * max(self.misfit, 1) ** 3
 
-    def slowing(self, passes: float) -> float:
+    def slowing(self, epochs: float) -> float:
         """A longer run goes the same way in smaller steps. A far longer one keeps its best."""
-        return min(max(self.useful_passes / passes, 1 / 8), 1)
+        return min(max(self.useful_epochs / epochs, 1 / 8), 1)
 
-    def default_chars(self, data: int, has_labels: bool, few_seconds: int) -> float:
-        """The first pass does nearly all. `few_seconds` is in characters, on the usual machine."""
-        passes = min(max(round(few_seconds / data), 2), round(self.useful_passes))
-        passes = max(passes, 4) if has_labels else passes  # styles take longer to tell apart
-        repeated = min(passes * data, 4 * few_seconds)
-        return min(max(data, repeated), 16 * few_seconds)
+    def default_chars(self, data: Workload) -> float:
+        """With no budget. The first epoch does nearly all."""
+        few_seconds = 1_000_000 if data.on_cuda else 200_000  # in characters, on the usual machine
+        epochs = min(max(round(few_seconds / data.chars), 2), round(self.useful_epochs))
+        epochs = max(epochs, 4) if data.labels else epochs  # styles take longer to tell apart
+        repeated = min(epochs * data.chars, 4 * few_seconds)
+        return min(max(data.chars, repeated), 16 * few_seconds)
 
 
 def _without_repeats(corpus: Corpus) -> Ids:

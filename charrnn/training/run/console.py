@@ -6,12 +6,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm import tqdm
 
-from charrnn.config import ENGLISH, NONE, Settings
+from charrnn import resources
+from charrnn.config import NONE
 from charrnn.display.printable import command, escape_controls, one_line, shorten
 from charrnn.display.wrapping import wrapped
 from charrnn.inference.sampling.preview import trial_samples
@@ -20,18 +21,18 @@ from charrnn.text.corpus import Corpus
 from charrnn.text.files.source import STDIN
 from charrnn.text.labels import commonest_first
 from charrnn.text.lookup.rolling_hash import longest_copy
-from charrnn.training.hardware.backend import Backend
-from charrnn.training.recipe import Recipe
+from charrnn.training.clock import Clock
+from charrnn.training.epochs import Epochs
+from charrnn.training.hardware.machine import Hardware
+from charrnn.training.run.plan import Plan
 from charrnn.training.run.progress import Progress
-from charrnn.training.schedule import Budget, Position
+
+if TYPE_CHECKING:
+    from charrnn.training.loop import Loop
 
 _GLIMPSE_CHARS = 70
 _GUTTER = "  | "
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
-_STARTS = {
-    NONE: "random weights",
-    ENGLISH: "the bundled English model; --init-from none starts from scratch",
-}
 
 
 class Console:
@@ -46,17 +47,9 @@ class Console:
             with suppress(OSError):  # a closed terminal or pipe must not cost the run
                 tqdm.write(escape_controls(text), file=sys.stderr)
 
-    def introduce(
-        self,
-        corpus: Corpus,
-        recipe: Recipe,
-        backend: Backend,
-        processes: int,
-        settings: Settings,
-        why_no_base: str,
-    ) -> None:
-        start = _STARTS.get(settings.init_from) or shorten(settings.init_from)
-        model = recipe.architecture
+    def introduce(self, plan: Plan, hardware: Hardware) -> None:
+        settings, recipe, corpus = plan.settings, plan.recipe, plan.corpus
+        model, backend, processes = recipe.architecture, hardware.backend, hardware.world.size
         items = (
             f"{len(corpus.train) + len(corpus.val):,} items, " if corpus.vocabulary.items else ""
         )
@@ -80,7 +73,7 @@ class Console:
             f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
             f"{len(corpus.vocabulary.chars):,} characters, {model.dense_parameters:,} parameters\n"
             f"{table}"
-            f"Start    {start}{why_no_base and f', as {why_no_base}'}\n"
+            f"Start    {_start(plan)}\n"
             f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
             f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"
             f"Machine  {', '.join(machine)}"
@@ -96,14 +89,15 @@ class Console:
         for note in filter(None, notes):
             self.say(f"Note     {note}")
 
-    def say_finished(self, folder: Path, position: Position) -> None:
+    def say_finished(self, folder: Path, clock: Clock) -> None:
         self.say(
-            f"{folder} has finished, after {position.step:,} steps and {position.seconds:.0f} s. "
+            f"{folder} has finished, after {clock.step:,} steps and {clock.seconds:.0f} s. "
             "A larger --steps or --time would extend it."
         )
 
     @contextmanager
-    def progress_bar(self, folder: Path, step: int, budget: Budget, spent: float) -> Iterator[None]:
+    def progress_bar(self, folder: Path, clock: Clock, epochs: Epochs) -> Iterator[None]:
+        step, budget = clock.step, epochs.budget
         size = f"{budget.seconds:g} s" if budget.seconds else f"{budget.steps:,} steps"
         resumed = f", resumed at step {step:,}" if step else ""
         self.say(f"Run      {folder}, {size}{resumed}")
@@ -111,7 +105,7 @@ class Console:
         if watched and not self.quiet:
             self._bar = tqdm(
                 total=1.0,
-                initial=spent,
+                initial=epochs.spent,
                 bar_format=_BAR,
                 leave=False,
                 smoothing=0,
@@ -153,21 +147,18 @@ class Console:
                 "is kept. More text would help; --patience 3 would stop the run sooner."
             )
 
-    def conclude(
-        self, position: Position, early: bool, best: Weights, corpus: Corpus, folder: Path
-    ) -> None:
-        if self.quiet:
+    def conclude(self, loop: "Loop", corpus: Corpus, folder: Path) -> None:
+        say, clock, means, best = self.say, loop.clock, loop.trainer.means, loop.best.weights
+        if self.quiet or not best:
             return
-        say = self.say
-        say(f"\nTrained to step {position.step:,} in {position.seconds:.1f} s.")
-        if early:
-            say(f"Stopped early, after {position.stale_validations} validations with no new best.")
-        if position.skipped_steps:
-            say(f"Skipped {position.skipped_steps:,} steps whose gradient was not finite.")
-        if position.clipped_steps:
-            share = position.clipped_steps / position.step
+        say(f"\nTrained to step {clock.step:,} in {clock.seconds:.1f} s.")
+        if not loop.epochs.are_over:
+            say(f"Stopped early, after {loop.best.stale_validations} validations with no new best.")
+        if means.skipped_in_all:
+            say(f"Skipped {means.skipped_in_all:,} steps whose gradient was not finite.")
+        if clipped := means.clipped_in_all:
             say(
-                f"Clipped the gradient in {_counted(position.clipped_steps, 'step')} ({share:.1%})."
+                f"Clipped the gradient in {_counted(clipped, 'step')} ({clipped / clock.step:.1%})."
             )
         if (loss := best.val_loss) is not None:
             say(f"Best validation loss: {loss:.4f} nats per character, at step {best.step:,}.")
@@ -188,6 +179,15 @@ class Console:
             f"{_counted(len(copy), 'character')}; --max-copy limits it.\n"
             f'  "{one_line(copy, _GLIMPSE_CHARS)}"'
         )
+
+
+def _start(plan: Plan) -> str:
+    name = plan.settings.init_from
+    if name in resources.MODELS:
+        return f"the bundled {name.title()} model; --init-from none starts from scratch"
+    if name == NONE:
+        return "random weights" + (plan.why_no_base and f", as {plan.why_no_base}")
+    return shorten(name)
 
 
 def _glimpse(corpus: Corpus) -> str:

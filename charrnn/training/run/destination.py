@@ -9,11 +9,11 @@ from charrnn.config import STARTS, Settings
 from charrnn.display import printable
 from charrnn.display.printable import shorten
 from charrnn.errors import InputError, ModelFileError
+from charrnn.store.checkpoint import Checkpoint, SavedRun
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
 from charrnn.text.files import catalogue
 from charrnn.text.files.source import STDIN, Source
-from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.resuming import merged_settings
 
 
@@ -29,10 +29,10 @@ def start_or_resume(given: Settings, locks: ExitStack | None) -> tuple[Settings,
     if folder and given.resume and os.path.exists(folder.last):
         if locks:
             locks.enter_context(folder.locked())
-        checkpoint = Checkpoint.read(folder)
+        checkpoint, given = Checkpoint.read(folder), given.updated({"out": folder.path})
         if not folder.was_trained_in():
             _refuse([p for p in (folder.config, folder.metrics, folder.samples) if p.exists()])
-        return merged_settings(checkpoint, given.updated({"out": folder.path})), checkpoint
+        return merged_settings(checkpoint.run.settings, given), checkpoint
     if given.resume and not given.data:
         where = f"in {folder.path}" if folder else "under runs/"
         raise InputError(f"There is no run to resume {where}. Give DATA to start one.")
@@ -54,7 +54,7 @@ def claim(settings: Settings, locks: ExitStack) -> RunFolder:
 def _latest_run(given: Settings) -> RunFolder | None:
     for folder in runs_newest_first():
         with suppress(ModelFileError):  # another run's damage should not stand in this one's way
-            if not given.data or Checkpoint.read(folder).settings.data == given.data:
+            if not given.data or SavedRun.read(folder).settings.data == given.data:
                 return folder
     return None
 
@@ -92,13 +92,13 @@ def _strangers(folder: RunFolder) -> list[Path]:
     if not folder.was_trained_in():  # the models were copied here, and may not even be charrnn's
         return [path for path in present if not _is_a_model(path)]
     try:
-        checkpoint = Checkpoint.read(folder)
+        run = SavedRun.read(folder)
     except ModelFileError:
         return []  # what a damaged run wrote cannot be told
-    settings, unused = checkpoint.settings, [folder.piped_text, folder.piped_items]
+    settings, unused = run.settings, [folder.piped_text, folder.piped_items]
     if STDIN in (*settings.data, settings.val):
         unused.remove(folder.piped_copy)
-    if not checkpoint.weights.vocabulary.items:
+    if not run.vocabulary.items:
         unused.append(folder.seen)
     return [path for path in present if path in unused]
 

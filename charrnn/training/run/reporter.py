@@ -6,11 +6,11 @@ from collections.abc import Callable
 from charrnn.inference.sampling.preview import preview
 from charrnn.inference.scoring.scorer import Score
 from charrnn.model.weights import Weights
+from charrnn.training.clock import Clock
 from charrnn.training.run.console import Console
 from charrnn.training.run.metrics import MetricsLog
 from charrnn.training.run.progress import Progress
 from charrnn.training.running_means import Means
-from charrnn.training.schedule import Position
 
 Callback = Callable[[Progress], object]
 
@@ -18,26 +18,26 @@ Callback = Callable[[Progress], object]
 class Reporter:
     def __init__(
         self,
-        position: Position,
         seed: int,
         metrics: MetricsLog,
         console: Console,
         callback: Callback | None,
         is_leader: bool,
     ) -> None:
-        self._position, self._seed, self._is_leader = position, seed, is_leader
+        self._seed, self._is_leader = seed, is_leader
         self._metrics, self._console, self._callback = metrics, console, callback
-        self.restart_speed()
+        self._since = 0, 0.0
 
-    def restart_speed(self) -> None:
+    def restart_speed(self, clock: Clock) -> None:
         """Measure the speed from here, leaving out what came before, such as a validation."""
-        self._since = self._position.chars, self._position.seconds
+        self._since = clock.chars, clock.seconds
 
     def advance(self, spent: float) -> None:
         self._console.advance(spent)
 
     def report(
         self,
+        clock: Clock,
         means: Means,
         lr: float,
         spent: float,
@@ -48,17 +48,17 @@ class Reporter:
         """With `weights`, the report has a sample of what they write."""
         if not self._is_leader:
             return
-        position, (chars, seconds) = self._position, self._since
-        self.restart_speed()
+        chars, seconds = self._since
+        self.restart_speed(clock)
         score = score or estimate
         progress = Progress(
-            step=position.step,
+            step=clock.step,
             fraction=spent,
-            seconds=position.seconds,
+            seconds=clock.seconds,
             wall_time=time.time(),
             lr=lr,
-            chars_per_second=(position.chars - chars) / max(position.seconds - seconds, 1e-6),
-            skipped_steps=position.skipped_steps,
+            chars_per_second=(clock.chars - chars) / max(clock.seconds - seconds, 1e-6),
+            skipped_steps=means.skipped_in_all,
             train_loss=means.loss,
             grad_norm=means.grad_norm,
             val_loss=score.loss if score else None,

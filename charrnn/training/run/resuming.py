@@ -1,17 +1,22 @@
-"""Take up a saved run: what may change, whether its data is the same, and where it stands."""
+"""A resumed run: what may change, whether its data is the same, and how it goes on."""
 
-import math
+import time
 from dataclasses import replace
 
 from charrnn.config import AUTO, BUDGETS, Settings
 from charrnn.errors import InputError
 from charrnn.options import flag
-from charrnn.store.run_data import DataChanged, RunData
+from charrnn.store import run_data
+from charrnn.store.checkpoint import Checkpoint
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.corpus import Corpus
+from charrnn.text.details.redrawing import with_details_redrawn
 from charrnn.text.files.source import Source
-from charrnn.training.run.checkpoint import Checkpoint
-from charrnn.training.schedule import FEWEST_VAL_POINTS, Budget, Position
+from charrnn.training.hardware.machine import Hardware
+from charrnn.training.loop import Loop
+from charrnn.training.recipe import Recipe
+from charrnn.training.recipe.workload import Workload
+from charrnn.training.run.plan import Plan
 
 _MAY_CHANGE = {
     *BUDGETS,
@@ -21,43 +26,49 @@ _MAY_CHANGE = {
 }
 
 
-def merged_settings(checkpoint: Checkpoint, given: Settings) -> Settings:
+def resumed_run(
+    checkpoint: Checkpoint, settings: Settings, piped: Source | None, hardware: Hardware
+) -> Plan:
+    corpus = hardware.world.each(lambda: _same_corpus(checkpoint, settings, piped))
+    if not settings.keep_details:
+        corpus = with_details_redrawn(corpus, settings.seed)
+    data = Workload.of(corpus, hardware.backend.device.type)
+    recipe = Recipe.of(settings, data, hardware.cores_for(settings))
+    return Plan(settings, recipe, corpus, checkpoint.weights, started=time.perf_counter())
+
+
+def take_up(loop: Loop, checkpoint: Checkpoint) -> None:
+    """Put the loop where the checkpoint was saved. A larger budget extends even a finished run."""
+    loop.restore(checkpoint)
+    loop.best.recover(loop.checkpointer.read_best())
+    if loop.epochs.resume_from(checkpoint.run.settings):
+        loop.schedule.extend()
+        loop.best.renew_patience()
+    loop.reporter.restart_speed(loop.clock)
+
+
+def merged_settings(saved: Settings, given: Settings) -> Settings:
     """The saved settings, with those changes that leave it the same run."""
     changes = given.given()
     if given.init_from == AUTO:  # the run has made its choice
         changes.pop("init_from", None)
     for name, value in changes.items():
-        saved = getattr(checkpoint.settings, name)
-        if name not in _MAY_CHANGE and value != saved:
+        if name not in _MAY_CHANGE and value != getattr(saved, name):
             raise InputError(
-                f"{flag(name)} ({name}) cannot change on resuming: the run has {saved}, "
-                f"not {value}.\nLeave it out, or start a new run with --init-from {given.out}"
+                f"{flag(name)} ({name}) cannot change on resuming: the run has "
+                f"{getattr(saved, name)}, not {value}.\n"
+                f"Leave it out, or start a new run with --init-from {given.out}"
             )
-    return checkpoint.settings.updated(changes)
+    return saved.updated(changes)
 
 
-def corpus_to_resume(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:
+def _same_corpus(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:
     """`settings` may say where the files have moved to."""
-    weights = checkpoint.weights
-    about = weights.vocabulary, checkpoint.fingerprint, checkpoint.text_fingerprint, weights.format
     try:
-        return RunData(RunFolder(settings.out or ""), settings, *about).corpus(piped)
-    except DataChanged as problem:
+        run = replace(checkpoint.run, settings=settings)
+        return run_data.corpus(RunFolder(settings.out or ""), run, piped)
+    except run_data.DataChanged as problem:
         raise InputError(
             f"{problem}, so the run cannot be resumed.\nIts model is whole, and can be sampled. "
             f"To train it further, start a new run with --init-from {settings.out}"
         ) from None
-
-
-def position(checkpoint: Checkpoint, settings: Settings, steps_per_epoch: int) -> Position:
-    """A larger budget extends a run, and its rate warms up again. So can more patience."""
-    before, now = (Budget.of(each, steps_per_epoch) for each in (checkpoint.settings, settings))
-    saved = checkpoint.position if now == before else replace(checkpoint.position, last_pass=None)
-    spent = now.spent(saved)
-    if spent < before.spent(saved):
-        saved = replace(saved, val_points=int(spent * FEWEST_VAL_POINTS))  # of the longer curve
-        return replace(saved, warm_up_from=saved.step, stale_validations=0, finished=False)
-    if saved.last_pass and saved.step >= saved.last_pass.end:
-        return saved
-    more_patient = (settings.patience or math.inf) > (checkpoint.settings.patience or math.inf)
-    return replace(saved, finished=spent >= 1) if more_patient or not saved.finished else saved
