@@ -5,7 +5,9 @@ save, since the very last step may have ruined them.
 """
 
 import math
+from collections.abc import Callable
 
+from charrnn.errors import DivergedError
 from charrnn.inference.scoring.scorer import Score, cut_into_lanes, score
 from charrnn.model.torch_network import Network
 from charrnn.text.corpus import Corpus
@@ -20,14 +22,13 @@ _MARGIN, _COLLAPSE, _WORST_START = 0.5, 1.5, 30  # nats
 _MOST_BAD_STEPS, _MOST_BAD_LAST_STEPS = 100, 10
 
 
-class Diverged(Exception):
-    pass
-
-
 class Health(Stateful):
     SAVED = "bad_steps", "first_loss", "lowest_loss"
 
-    def __init__(self, trainer: Trainer, corpus: Corpus, hardware: Hardware) -> None:
+    def __init__(
+        self, trainer: Trainer, corpus: Corpus, hardware: Hardware, explain: Callable[[], str]
+    ) -> None:
+        self._explain = explain
         self._trainer, self._hardware, self._vocab_size = trainer, hardware, len(corpus.vocabulary)
         self._guessing = math.log(self._vocab_size)
         excerpts = corpus.train.excerpts(_PROBE_LANES, _PROBE_LENGTH, corpus.vocabulary.items)
@@ -41,11 +42,11 @@ class Health(Stateful):
         are_bad = means.loss is None or means.loss > 2 * self._guessing + 3
         self.bad_steps = self.bad_steps + means.steps if are_bad else 0
         if self.bad_steps >= (_MOST_BAD_LAST_STEPS if are_the_last else _MOST_BAD_STEPS):
-            raise Diverged
+            raise DivergedError(self._explain())
 
     def check_val_loss(self, loss: float) -> None:
         if not math.isfinite(loss):
-            raise Diverged
+            raise DivergedError(self._explain())
 
     def weights_are_sound(self, must_be: bool = False) -> bool:
         """Weights that are not may yet recover, unless the run is over."""
@@ -57,7 +58,7 @@ class Health(Stateful):
             self.lowest_loss = min(lowest, averaged)
             return True
         if must_be:
-            raise Diverged
+            raise DivergedError(self._explain())
         return False
 
     def _loss(self, network: Network) -> float:

@@ -1,15 +1,16 @@
 """The training loop: step, validate, save."""
 
 from dataclasses import replace
+from functools import partial
 
-from charrnn.errors import DivergedError, Interrupted
+from charrnn.errors import Interrupted
 from charrnn.model.weights import Weights
 from charrnn.store.checkpoint import Checkpoint, SavedRun
 from charrnn.training.best import Best
 from charrnn.training.clock import Clock
 from charrnn.training.epochs import Budget, Epochs
 from charrnn.training.hardware.machine import Hardware
-from charrnn.training.health import Diverged, Health
+from charrnn.training.health import Health
 from charrnn.training.run.checkpointer import Checkpointer
 from charrnn.training.run.plan import Plan
 from charrnn.training.run.reporter import Reporter
@@ -23,34 +24,27 @@ from charrnn.training.validation import Validator
 
 class Loop:
     def run(self, signals: StopSignals) -> None:
-        try:
-            for batch in self.epochs:
-                lr = self.schedule.lr
-                self.trainer.step(batch, self.clock.step, lr)
-                stop_signal = self.clock.count_step(batch.chars, signals.received)
-                self.epochs.count_step()
-                self.reporter.advance(self.epochs.spent)
+        for batch in self.epochs:
+            lr = self.schedule.lr
+            self.trainer.step(batch, self.clock.step, lr)
+            stop_signal = self.clock.count_step(batch.chars, signals.received)
+            self.epochs.count_step()
+            self.reporter.advance(self.epochs.spent)
 
-                validated = None
-                if self.schedule.validation_is_due:
-                    validated = self._validate(lr)
-                elif self.schedule.estimate_is_due:
-                    self._estimate(lr)
-                elif self.schedule.report_is_due:
-                    self.reporter.report(self.clock, self._take_means(), lr, self.epochs.spent)
+            validated = None
+            if self.schedule.validation_is_due:
+                validated = self._validate(lr)
+            elif self.schedule.estimate_is_due:
+                self._estimate(lr)
+            elif self.schedule.report_is_due:
+                self.reporter.report(self.clock, self._take_means(), lr, self.epochs.spent)
 
-                if self.is_finished or stop_signal or self.checkpointer.is_due(self.clock):
-                    self._save(validated)
-                if self.is_finished:
-                    return
-                if stop_signal:
-                    raise Interrupted(self.checkpointer.describe_stop(self.clock), stop_signal)
-        except Diverged:
-            raise DivergedError(
-                f"Training diverged by step {self.clock.step:,}. "
-                f"{self.checkpointer.describe_kept()}\nStart again with a lower --lr "
-                f"(it was {self._plan.recipe.lr:g}), or leave --lr out."
-            ) from None
+            if self.is_finished or stop_signal or self.checkpointer.is_due(self.clock):
+                self._save(validated)
+            if self.is_finished:
+                return
+            if stop_signal:
+                raise Interrupted(self.checkpointer.describe_stop(self.clock), stop_signal)
 
     @property
     def is_finished(self) -> bool:
@@ -110,7 +104,9 @@ class Loop:
             plan.recipe.lr, settings.eval_every, corpus.val.chars, self.clock, self.epochs
         )
         self.validator = Validator(trainer, corpus, hardware, settings.time)
-        self.health = Health(trainer, corpus, hardware)
+        self.health = Health(
+            trainer, corpus, hardware, partial(checkpointer.describe_divergence, self.clock)
+        )
         self.best = Best(settings.patience)
         self._parts: dict[str, Stateful] = {
             "clock": self.clock,

@@ -112,7 +112,13 @@ class Checkpointer:
             write_atomically(copy, self._piped.chunks(), mode=0o600)
         migrations.remove_copied_text(folder.copied_text, self._corpus.vocabulary)
 
-    def describe_kept(self) -> str:
+    def describe_divergence(self, clock: Clock) -> str:
+        return (
+            f"Training diverged by step {clock.step:,}. {self._describe_kept()}\n"
+            f"Start again with a lower --lr (it was {self._settings.lr:g}), or leave --lr out."
+        )
+
+    def _describe_kept(self) -> str:
         if not self._holds_it:
             return f"The earlier run in {self._folder.path} is as it was."
         return f"{self._folder.path} holds the run as of step {self._saved_step:,}."
@@ -123,4 +129,4 @@ class Checkpointer:
             return f"Stopped and saved at step {clock.step:,}. To go on:\n  {resume}"
         cause = "not saved, since training was diverging"
         cause = "too soon to save" if self.is_too_early(clock) else cause
-        return f"Stopped at step {clock.step:,}, {cause}. {self.describe_kept()}"
+        return f"Stopped at step {clock.step:,}, {cause}. {self._describe_kept()}"
