@@ -4,6 +4,7 @@ import stat
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 
 from charrnn.errors import InputError
@@ -57,3 +58,7 @@ def package(source: Source, kind: str) -> Iterator[dict[str, Source]]:
     except (*_MALFORMED, *READ_ERRORS) as error:
         cause = str(error)[:100]
         raise InputError(f"{source.name} is damaged, or is not {kind} ({cause}).") from None
+
+
+def xml_of(part: Source) -> ElementTree.Element:
+    return ElementTree.fromstring(b"".join(part.chunks()))

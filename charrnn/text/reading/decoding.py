@@ -58,10 +58,10 @@ def in_chunks(pieces: Iterable[str]) -> Iterator[str]:
     yield "".join(held)
 
 
-def read_chunks(source: Source, encoding: str | None, declared: str = "utf-8") -> Iterator[str]:
-    """`encoding` is the user's word. A byte order mark beats what a web page has `declared`."""
+def read_chunks(source: Source, encoding: str | None) -> Iterator[str]:
+    """With no `encoding`, the text is UTF-8, or what its byte order mark says."""
     held = ""
-    for chunk in _decode(source, encoding, declared):
+    for chunk in _decode(source, encoding):
         text = held + chunk
         cut = _last_safe_cut(text)
         held = text[cut:]
@@ -97,12 +97,12 @@ def check_item_length(length: int, source: Source, place: str = "") -> None:
         )
 
 
-def _decode(source: Source, encoding: str | None, declared: str) -> Iterator[str]:
-    expected = encoding or declared.upper()
+def _decode(source: Source, encoding: str | None) -> Iterator[str]:
+    expected = encoding or "UTF-8"
     if encoding:
         decoder = codecs.getincrementaldecoder(encoding)()
     else:
-        decoder = webencodings.IncrementalDecoder(declared, errors="strict")
+        decoder = webencodings.IncrementalDecoder("utf-8", errors="strict")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     bytes_read, line = 0, 1
     for data in chain(source.chunks(), [b""]):
@@ -116,18 +116,18 @@ def _decode(source: Source, encoding: str | None, declared: str) -> Iterator[str
             line += newlines.decode(before, final=True).count("\n")
             offset = bytes_read - len(error.object) + error.start
             place = f"byte 0x{error.object[error.start]:02x} at line {line}, offset {offset}"
-            raise _undecodable(source, expected, place) from None
+            raise undecodable(source, expected, place) from None
         except UnicodeError as error:
-            raise _undecodable(source, expected, str(error)) from None
+            raise undecodable(source, expected, str(error)) from None
         if data and bytes_read == len(data):
             text = text.removeprefix("\ufeff")
             if text.count("\0") > len(text) / 10:  # how UTF-16 with no BOM reads as UTF-8
-                raise _undecodable(source, expected, "it is full of NUL bytes")
+                raise undecodable(source, expected, "it is full of NUL bytes")
         line += text.count("\n")
         yield text
 
 
-def _undecodable(source: Source, encoding: str, place: str) -> InputError:
+def undecodable(source: Source, encoding: str, place: str) -> InputError:
     return InputError(
         f"{source.name} is not {encoding} text ({place}).\n"
         "Save it as UTF-8, or name its encoding with --encoding: cp1252 for Excel or Notepad on "

@@ -7,18 +7,25 @@ from statistics import median
 from charrnn.text.files.source import Source
 from charrnn.text.reading.decoding import clean, in_chunks
 from charrnn.text.reading.formats.docx import read_docx
-from charrnn.text.reading.formats.epub import read_epub
-from charrnn.text.reading.formats.html import read_html
 from charrnn.text.reading.formats.rtf import read_rtf
 
-_READERS = {"docx": read_docx, "epub": read_epub, "html": read_html, "rtf": read_rtf}
 _TRIAL_PARAGRAPHS, _LONGEST_VERSE = 1000, 80
 
 
 def document_text(source: Source, encoding: str | None, spaced: bool = False) -> Iterator[str]:
     """A paragraph to a line. If `spaced`, blank lines set apart what a writer would call one."""
-    paragraphs = map(_tidy, _READERS[source.format](source, encoding))
+    paragraphs = map(_tidy, _paragraphs(source, encoding))
     return map(clean, in_chunks(_spaced(paragraphs) if spaced else paragraphs))
+
+
+def _paragraphs(source: Source, encoding: str | None) -> Iterator[str]:
+    if source.format == "docx":
+        return read_docx(source)
+    if source.format == "rtf":
+        return read_rtf(source, encoding)
+    from charrnn.text.reading.formats import epub, html  # their library is slow to import
+
+    return epub.read_epub(source) if source.format == "epub" else html.read_html(source, encoding)
 
 
 def _tidy(paragraph: str) -> str:

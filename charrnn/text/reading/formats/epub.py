@@ -3,20 +3,18 @@
 import posixpath
 from collections.abc import Iterator
 from urllib.parse import unquote
-from xml.etree import ElementTree
 
 from charrnn.errors import InputError
-from charrnn.text.files.archive import package
+from charrnn.text.files.archive import package, xml_of
 from charrnn.text.files.source import Source
 from charrnn.text.reading.formats.html import read_html
 
 
-def read_epub(source: Source, encoding: str | None) -> Iterator[str]:
+def read_epub(source: Source) -> Iterator[str]:
     with package(source, "an e-book") as parts:
 
         def elements(part: str, tag: str) -> list[dict[str, str]]:
-            tree = ElementTree.fromstring(b"".join(parts[part].chunks()))
-            return [element.attrib for element in tree.iterfind(f".//{{*}}{tag}")]
+            return [element.attrib for element in xml_of(parts[part]).iterfind(f".//{{*}}{tag}")]
 
         index = elements("META-INF/container.xml", "rootfile")[0]["full-path"]
         files = {item["id"]: item for item in elements(index, "item")}
@@ -29,4 +27,4 @@ def read_epub(source: Source, encoding: str | None) -> Iterator[str]:
             name = posixpath.normpath(posixpath.join(index, "..", unquote(file["href"])))
             if any(unquote(each["URI"]) == name for each in locked):
                 raise InputError(f"{source.name} is locked by DRM, so its text cannot be read.")
-            yield from read_html(parts[name], encoding)
+            yield from read_html(parts[name], None, is_chapter=True)

@@ -55,7 +55,7 @@ def _rows(
     lines: Iterable[str], delimiter: str, strict: bool = True, **options: Any
 ) -> Iterator[tuple[int, Row]]:
     """Each row, with the line on which it ends."""
-    spaces = delimiter != " "
+    spaces = delimiter not in " \t"  # people type one after a comma, but after a tab it is text
     rows = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaces, **options)
     while True:
         with _FIELD_SIZE_LIMIT:

@@ -1,58 +1,82 @@
 """Some columns of an Excel workbook, from each sheet that has them."""
 
-import datetime
-import warnings
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-import openpyxl
-from openpyxl.cell.cell import ERROR_CODES
-from openpyxl.utils.escape import unescape
+from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
 
+from charrnn.errors import InputError
 from charrnn.text.files.archive import package
 from charrnn.text.files.skipped import Skipped
 from charrnn.text.files.source import Source
-from charrnn.text.reading.decoding import clean, without_half_characters
+from charrnn.text.reading.decoding import clean
 from charrnn.text.reading.formats.fields import NoSuchField, Row, place_of
 from charrnn.text.reading.formats.header import TRIAL_ROWS, choose_header
 
+_ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}  # pasted as text
+# Scripts write these. With t="str", the value was saved, and is the empty text.
+_UNSAVED_FORMULA = re.compile(
+    rb'<c (?![^<>]*t="str")[^<>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+
 
 def read_xlsx(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator[Row]:
-    with package(source, "a workbook"), source.open() as file:
-        with warnings.catch_warnings(action="ignore"):  # they are of what it would not save again
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        lacking: list[NoSuchField] = []
-        found = False
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some programs get them wrong
-            rows = (list(map(_as_text, row)) for row in sheet.iter_rows(values_only=True))
-            head = list(islice(rows, TRIAL_ROWS))
-            if not any(map(any, head)):
-                continue
-            width = max(map(len, head))
-            numbered = [(n, row + [""] * (width - len(row))) for n, row in enumerate(head, 1)]
-            try:
-                header = choose_header({"": numbered}, names, source)
-            except NoSuchField as error:
-                skipped.add("sheets without those columns", f"{source.name}/{sheet.title}")
-                lacking.append(error)
-                continue
-            columns = [place_of(name, header.cells, source) for name in names]
-            for row in chain(head[header.line :], rows):
-                yield [row[column] if column < len(row) else "" for column in columns]
-            found = True
-        if not found:
-            raise lacking[0] if lacking else NoSuchField(f"{source.name} is empty.")
+    with package(source, "a workbook") as parts:
+        chunks = chain.from_iterable(part.chunks() for part in parts.values())
+        # Reading to the end also tests the checksums.
+        has_unsaved = sum(bool(_UNSAVED_FORMULA.search(chunk)) for chunk in chunks)
+        has_text = False
+        for row in _columns(source, names, skipped):
+            has_text = has_text or bool(row[0])
+            yield row
+    if has_unsaved:
+        advice = f"{source.name} has formulas with no saved value. Open it in Excel and save it."
+        if not has_text:
+            raise InputError(advice)
+        skipped.remarks.append(advice)
+
+
+def _columns(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator[Row]:
+    lacking: list[NoSuchField] = []
+    found = False
+    for title, rows in _visible_sheets(source):
+        head = list(islice(rows, TRIAL_ROWS))
+        if not any(map(any, head)):
+            continue
+        try:
+            header = choose_header({"": list(enumerate(head, 1))}, names, source)
+        except NoSuchField as error:
+            skipped.add("sheets without those columns", f"{source.name}/{title}")
+            lacking.append(error)
+            continue
+        columns = [place_of(name, header.cells, source) for name in names]
+        for row in chain(head[header.line :], rows):
+            yield [row[column] for column in columns]
+        found = True
+    if not found:
+        raise lacking[0] if lacking else NoSuchField(f"{source.name} is empty.")
+
+
+def _visible_sheets(source: Source) -> Iterator[tuple[str, Iterator[Row]]]:
+    try:
+        with load_workbook(source.open() if source.is_packed else source.path) as book:
+            for about in book.sheets_metadata:
+                if about.visible == SheetVisibleEnum.Visible:
+                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                    yield about.name, _rows(sheet)
+    except CalamineError as error:
+        raise InputError(
+            f"{source.name} is not a workbook that can be read ({error}). Save it as CSV."
+        ) from None
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    margin = [""] * sheet.start[1] if sheet.start else []  # so that column C is the third
+    return (margin + list(map(_as_text, row)) for row in sheet.iter_rows())
 
 
 def _as_text(value: object) -> str:
-    if value in ERROR_CODES:
-        return ""
     if isinstance(value, str):
-        return clean(without_half_characters(unescape(value)))
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value)
+        return "" if value in _ERRORS else clean(value)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
