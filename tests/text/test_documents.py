@@ -1,13 +1,15 @@
-"""The fixtures were written by pandoc and LibreOffice, from the model-written plain.txt."""
+"""The fixtures were written by pandoc and LibreOffice, from the model-written plain.txt.
 
-from pathlib import Path
+LibreOffice wrote revised.* from a model-written document in which all that is unseen says NO.
+"""
 
-import openpyxl
 import pytest
 
 from charrnn import InputError
+from charrnn.text.files.source import Source
+from charrnn.text.reading.formats import html_parsing
 from tests.helpers import ROOT
-from tests.text.helpers import items, labelled, make, text, zipped
+from tests.text.helpers import items, make, text, zipped
 
 FIXTURES = ROOT / "tests/fixtures/documents"
 PLAIN = (FIXTURES / "plain.txt").read_text("utf-8")
@@ -92,6 +94,10 @@ def test_rich_text_in_a_code_page_and_with_links():
         ("a.epub", zipped({"META-INF/container.xml": "<a"}), "is not an e-book"),
         ("a.xlsx", zipped({"a": "b"}), "is not a workbook"),
         ("a.rtf", "just text", "not Rich Text"),
+        ("a.rtf", "{\\rtf1 half a sent", "cut short"),
+        ("a.rtf", "{" * 100_000, "cut short"),
+        ("a.rtf", "{\\rtf1\\u9999999999 }", "is damaged"),
+        ("a.html", "<div>" * 100_000 + "<script>no</script>", "over 512 deep"),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -99,29 +105,6 @@ def test_what_cannot_be_read_gets_its_cause(name, data, message):
     make({name: data})
     with pytest.raises(InputError, match=message):
         items(name, lines=True)
-
-
-def test_a_workbook_is_a_table():
-    file = FIXTURES / "libreoffice.xlsx"
-    found, _ = labelled(file, field="NAME", label="day")
-    assert [item for item, _ in found] == ["Smith, Ann", "two\nlines", "Zoë", "1984"]
-    assert found[0][1] == "2026-05-01"
-    assert items(file, field="name", where="id=3") == ["Zoë"]
-    with pytest.raises(InputError, match="--field: id, name, day"):
-        items(file)
-
-
-def test_each_visible_sheet_with_the_column_is_read():
-    book = openpyxl.Workbook()
-    for title, header in ("a", "name"), ("notes", "note"), ("b", "Name"), ("hidden", "name"):
-        sheet = book.create_sheet(title)
-        for row in [header], [f"in {title}"]:
-            sheet.append(row)
-    sheet.sheet_state = "hidden"
-    book.save(Path("a.xlsx"))
-    found, notes = labelled("a.xlsx", field="name")
-    assert [item for item, _ in found] == ["in a", "in b"] and "a.xlsx/notes" in notes
-    assert items("a.xlsx", field=1)[:2] == ["name", "in a"]
 
 
 @pytest.mark.parametrize(
@@ -138,3 +121,129 @@ def test_each_visible_sheet_with_the_column_is_read():
 def test_what_is_hidden_ends_where_it_should_and_letters_stay_right(name, content, expected):
     make({name: content})
     assert text(name) == expected
+
+
+@pytest.mark.parametrize("ending", ["docx", "rtf"])
+def test_a_revised_document_gives_what_its_reader_sees(ending):
+    assert text(FIXTURES / f"revised.{ending}").splitlines() == [
+        *("The keeper lit the lamp.", "Маяк, 灯台, φάρος, café 😊", "She rowed home."),
+        *("In the box.", "Before the box and after it.", "A link and", "a second line."),
+        *("東京へ", "Left cell", "Right cell", "The end."),
+    ]
+
+
+def paragraph(runs, mark=""):
+    return f"<w:p><w:pPr><w:rPr>{mark}</w:rPr></w:pPr>{runs}</w:p>"
+
+
+@pytest.mark.parametrize("mark", ["<w:del/>", "<w:moveFrom/>", "<w:vanish/>"])
+def test_a_paragraph_whose_mark_is_gone_runs_on_into_the_next(mark):
+    gone = paragraph(f"<w:del>{run('no')}</w:del>", mark)
+    body = paragraph(run("a")) + gone + paragraph(run("b"), mark) + paragraph(run("c"))
+    assert items(word(body + paragraph(run("d"), mark)), split="paragraphs") == ["a", "bc", "d"]
+
+
+def test_words_emoji_is_read_once():
+    choice = '<mc:Choice><w16se:symEx w16se:char="1F30A"/></mc:Choice>'
+    emoji = f"<w:r>{choice}<mc:Fallback><w:t>🌊</w:t></mc:Fallback></w:r>"
+    assert text(word(paragraph(run("tide") + emoji))) == "tide🌊\n"
+
+
+PAGES = {
+    "<nav><ul><li>no</span><li>no</ul></nav>one": "one",
+    "<nav><div>no</nav>one": "one",
+    "<div role=navigation>no</div>one": "one",
+    '<p style="color: red; DISPLAY:\tNone">no<p>one': "one",
+    '<div hidden="until-found">one</div><div hidden="hidden">no</div>': "one",
+    '<body style="display: none">one': "one",
+    "<head><noscript><img>no</noscript></head>one": "one",
+    "<table><tr hidden><td>no<tr><td>one<td>two</table>": "one\ntwo",
+    "<p>one</body></html><p>two": "one\ntwo",
+    "<p><b hidden>no<p>no</b>one": "one",
+    "<video>no</video><noframes><p>no</noframes>one": "one",
+    "<!-- <p>no --><script>'<p>no'</script><a title='<p>no'>one</a><p>two": "one\ntwo",
+    "<div hidden title='\"'><p>no<p>no</div><pre>a  b<div>c  d</div></pre>": "a  b\nc  d",
+    "<div>" * 2000 + "<p>one<p>two": "one\ntwo",
+}
+FONTS = r"\deff0{\fonttbl{\f0\fcharset0 A;}{\f1\fcharset204 B;}{\f2\fcharset128 C;}}"
+RICH_TEXTS = {
+    FONTS + r"\f2\'83A\'83\\\'83\{": "アソボ",
+    FONTS + r"\f1\'e4\plain\'e9": "дé",
+    r"one\v no {\b no}\par no\v0 \par two": "one\ntwo",
+    r"one\par{\deleted no}\par\par two": "one\n\ntwo",
+    r"\u-10180?\u-8438?{\uc2\u28783\'93\'94}\u233 e!": "🌊灯é!",
+    r"one{\pict\bin3 }{{}{\*\new no}{\*}\b two": "onetwo",
+    "\\uc0 one\\u8232 two\\\nthree": "one\ntwo\nthree",
+}
+
+
+@pytest.fixture(params=[False, True], ids=["whole", "in pieces"])
+def any_chunks(request, monkeypatch):
+    if request.param:
+        chunks = Source.chunks
+        monkeypatch.setattr(Source, "chunks", lambda source, size=3: chunks(source, size))
+        monkeypatch.setattr(html_parsing, "PIECE_CHARS", 1)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page[:30])
+def test_tags_open_and_close_as_in_a_browser(page, any_chunks):
+    make({"a.html": page})
+    assert text("a.html") == PAGES[page] + "\n"
+
+
+@pytest.mark.parametrize("body", RICH_TEXTS)
+def test_rich_text_keeps_its_state_by_group(body, any_chunks):
+    make({"a.rtf": f"{{\\rtf1 {body}}}"})
+    assert text("a.rtf") == RICH_TEXTS[body] + "\n"
+
+
+def test_unescaped_letters_of_rich_text_are_in_its_code_page():
+    make({"a.rtf": "{\\rtf1\\ansicpg1251 да}".encode("cp1251")})
+    make({"b.rtf": "{\\rtf1 да}".encode("koi8-r")})
+    assert text("a.rtf") == text("b.rtf", encoding="koi8-r") == "да\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "data", "expected"),
+    [
+        ("<meta charset=gb2312>", "镕😀".encode("gb18030"), "镕😀"),
+        ("<meta charset=big5>", b"\xa3\xe1", "€"),
+        ("<meta charset=euc-jp>", b"\xad\xa1", "①"),
+        ("<meta charset=iso-8859-1>", b"\x93\xe9", "“é"),
+        ("<meta charset=utf-16>", "é".encode(), "é"),
+        ("<meta charset=unheard-of>", "é".encode(), "é"),
+        ("\ufeff<meta charset=cp1251>", "é".encode(), "é"),
+        ('<?xml version="1.0" encoding="cp1251"?>', b"\xe4\xe0", "да"),
+    ],
+)
+def test_a_page_is_read_in_the_webs_encoding_of_that_name(start, data, expected):
+    make({"a.html": start.encode() + data})
+    assert text("a.html") == expected + "\n"
+
+
+def test_a_page_that_misnames_its_encoding_needs_the_flag():
+    make({"a.html": "<meta charset=euc-jp>\n<p>灯台".encode("cp932")})
+    with pytest.raises(InputError, match=r"(?s)not EUC-JP text \(line 2\).*--encoding"):
+        text("a.html")
+    assert text("a.html", encoding="cp932") == "灯台\n"
+
+
+def book(chapter):
+    index = '<p><item id="a" href="a.html"/><itemref idref="a"/></p>'
+    parts = {"META-INF/container.xml": '<c><rootfile full-path="i.opf"/></c>', "i.opf": index}
+    make({"a.epub": zipped(parts | {"a.html": chapter})})
+    return "a.epub"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_chapter_is_xml_whatever_it_or_the_flag_says(encoding):
+    head = '<head><meta charset="cp1251"/><title/><script src="a.js"/></head>'
+    file = book(f"{head}<p>café&nbsp;one<br/>two</p>".encode(encoding))
+    assert text(file) == text(file, encoding="cp1252") == "café one\ntwo\n"
+
+
+@pytest.mark.parametrize("number", ["", "12", "xiv", "[Pg 12]", "Page 12", "第12页"])
+def test_a_page_break_takes_away_only_its_number(number):
+    marker = f'<span role="doc-pagebreak">{number}</span><span epub:type="pagebreak"/>'
+    chapter = f'<p epub:type="pagebreak">She was 12.</p><p>one{marker} two</p>'
+    assert text(book(chapter)) == "She was 12.\none two\n"

@@ -73,6 +73,11 @@ def test_the_header_is_not_taken_for_a_row_or_for_json():
     assert read("a.txt", "[id]\ttext\n1\ta\n", field="text") == ["a"]
 
 
+def test_spaces_after_a_tab_belong_to_the_cell():
+    table = 'id\tline\n1\tif a:\n2\t    b\n3\t "c"\n'
+    assert read("a.tsv", table, field="line", split="files") == ['if a:\n    b\n "c"']
+
+
 def test_a_delimiter_settles_it():
     assert read("a.txt", "id:name\n1:a,name\n", field="name", delimiter=":") == ["a,name"]
     assert read("a.csv", "name\tid\na;b\t1\n", field="name", delimiter="\\t") == ["a;b"]
