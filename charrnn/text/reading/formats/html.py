@@ -90,5 +90,5 @@ def _is_unseen(element: Element) -> bool:
         or _NO_DISPLAY.search(element.attr("style") or "")
         or _NOT_THE_TEXT.intersection(names)
         # Some books put this mark on the paragraph that opens the page.
-        or ("pagebreak" in names and _PAGE_NUMBER.fullmatch(element.text.strip()))
+        or ("pagebreak" in names and _PAGE_NUMBER.fullmatch(element.text.strip()[:20]))
     )

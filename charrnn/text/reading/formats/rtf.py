@@ -4,6 +4,7 @@ The libraries for it keep hidden and deleted text, and garble Shift-JIS.
 """
 
 import re
+from binascii import unhexlify
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -12,12 +13,6 @@ from charrnn.errors import InputError
 from charrnn.text.files.source import Source
 from charrnn.text.reading.decoding import without_half_characters
 
-_TOKEN = re.compile(
-    rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?"
-    rb"|(?P<hex>(?:\\'[0-9a-fA-F]{2})+)|\\(?P<symbol>.)|(?P<brace>[{}])|(?P<raw>[^\\{}]+)|\\",
-    re.S,
-)
-_LONGEST_WORD = 45
 # A word with its reading above it is a formula in a field: EQ \o(\s\up 9(reading),word)
 _RUBY = re.compile(r"\s*EQ [^(]*\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)")
 # fmt: off
@@ -28,12 +23,11 @@ _MARKS = {
     b"zwnj": "\u200c", b"~": " ", b"_": "-",
 }
 _PARAGRAPH_ENDS = {b"par", b"sect", b"cell", b"nestcell", b"\n", b"\r"}
-_UNKNOWN = b"?"
 _NOT_THE_TEXT = {
     b"colortbl", b"stylesheet", b"info", b"listtable", b"revtbl", b"footnote", b"annotation",
     b"header", b"headerl", b"headerr", b"headerf", b"footer", b"footerl", b"footerr", b"footerf",
     b"pict", b"object", b"NeXTGraphic", b"sp", b"shprslt", b"nonesttables", b"listtext", b"pntext",
-    b"pn", b"xe", b"tc", _UNKNOWN,
+    b"pn", b"xe", b"tc", b"*",
 }
 _CODE_PAGES = {  # by a font's character set
     0: "cp1252", 2: "cp1252", 77: "mac_roman", 78: "cp932", 79: "cp949", 80: "cp936", 81: "cp950",
@@ -43,34 +37,42 @@ _CODE_PAGES = {  # by a font's character set
 }
 # fmt: on
 _TEXT_BOXES = {b"shptxt", b"dptxbxtext"}
-_READ_THOUGH_STARRED = {b"fldinst", b"shpinst", b"do"}  # \* marks a group that a reader may skip
+_SETTINGS = b"plain f v deleted uc u bin fonttbl fcharset deff ansicpg fldinst".split()
+_HEEDED = {*_MARKS, *_PARAGRAPH_ENDS, *_NOT_THE_TEXT, *_TEXT_BOXES, *_SETTINGS}
+
+_TOKEN = re.compile(
+    rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|(?P<brace>[{}])|(?P<raw>[^\\{}]+)"
+    rb"|(?P<hex>(?:\\'[0-9a-fA-F]{2})+)"
+    rb"|\\\*(?=\s*\\(?:fldinst|shpinst|do)\b)"  # any other group with a star is passed over
+    rb"|\\(?P<symbol>.)",
+    re.S,
+)
+# Most of a text in another script. It would be slow to take token by token.
+_LETTERS = re.compile(rb"(?:\\u-?\d{1,5} ?(?:\\'[0-9a-f]{2}|\?))+")
+_CODES = re.compile(rb"u(-?\d+)")
+_LONGEST_WORD = 45
 
 
 def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
     if not source.head(100).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{"):
         raise InputError(f"{source.name} is not Rich Text. Give it the ending that it should have.")
     document = _Document(encoding)
+    data, position = b"", source.head(100).index(b"{")
     try:
-        for token in _tokens(source):
-            document.read(token)
-            if document.paragraphs:
-                yield from document.paragraphs
-                document.paragraphs.clear()
+        for chunk in chain(source.chunks(), [b""]):
+            data, position = data[position:] + chunk, max(position - len(data), 0)
+            end = len(data) - _LONGEST_WORD if chunk else len(data)
+            position = document.read(data, position, end)
+            yield from document.paragraphs
+            document.paragraphs.clear()
         yield from document.finish()
     except (ValueError, LookupError, OverflowError) as error:
         raise InputError(f"{source.name} is damaged ({error}). Save it again, as text.") from None
 
 
-def _tokens(source: Source) -> Iterator[re.Match[bytes]]:
-    data, position = b"", source.head(100).index(b"{")
-    for chunk in chain(source.chunks(), [b""]):
-        data, position = data[position:] + chunk, max(position - len(data), 0)
-        end = len(data) - _LONGEST_WORD if chunk else len(data)
-        while position < end and (token := _TOKEN.match(data, position)):
-            position = token.end()
-            if token["word"] == b"bin":  # so many bytes of a picture follow
-                position += abs(int(token["number"] or 0))
-            yield token
+def _letter(code: int | bytes) -> str:
+    number = int(code)
+    return chr(number + 0x10000 if number < 0 else number)
 
 
 class _Paragraph:
@@ -119,25 +121,39 @@ class _Document:
         self._font_code_pages: dict[int | None, str] = {}
         self._default_font: int | None = None
         self._stand_ins_left = 0
-        self._is_starred = False
         self._has_left_out = False  # some of this paragraph
 
-    def read(self, token: re.Match[bytes]) -> None:
-        word, number, hexadecimal, symbol, brace, raw = token.groups()
-        if brace == b"{":
-            self._outer.append(self._group)
-        elif brace:
-            self._close_group()
-        elif self._group.kind in _NOT_THE_TEXT:
-            return
-        elif raw:
-            self._add_bytes(raw.translate(None, b"\r\n\0"), is_raw=True)
-        elif hexadecimal:
-            self._add_bytes(bytes.fromhex(hexadecimal.replace(b"\\'", b"").decode()))
-        elif symbol in (b"\\", b"{", b"}"):
-            self._add_bytes(symbol)
-        else:
-            self._control(word or symbol, int(number or 1))
+    def read(self, data: bytes, position: int, end: int) -> int:
+        """Take the tokens that begin before `end`, and say where the next begins."""
+        while position < end and (token := _TOKEN.search(data, position)):
+            position = token.end()
+            word, number, brace, raw, hexadecimal, symbol = token.groups()
+            if word and word not in _HEEDED:
+                continue
+            if word == b"bin":  # so many bytes of a picture follow
+                position += abs(int(number or 0))
+            elif brace == b"{":
+                self._outer.append(self._group)
+            elif brace:
+                self._close_group()
+            elif self._group.kind in _NOT_THE_TEXT:
+                continue
+            elif (
+                word == b"u"
+                and self._group.stand_ins == 1
+                and (run := _LETTERS.match(data, token.start()))
+            ):
+                position = run.end()
+                self._add("".join(map(_letter, _CODES.findall(run[0]))))
+            elif raw:
+                self._add_bytes(raw.translate(None, b"\r\n\0"), is_raw=True)
+            elif hexadecimal:
+                self._add_bytes(unhexlify(hexadecimal.replace(b"\\'", b"")))
+            elif symbol in (b"\\", b"{", b"}"):
+                self._add_bytes(symbol)
+            else:
+                self._control(word or symbol, int(number or 1))
+        return position
 
     def finish(self) -> list[str]:
         if self._outer:
@@ -147,15 +163,15 @@ class _Document:
 
     def _control(self, word: bytes, number: int) -> None:
         group = self._group
-        if self._is_starred and word not in _READ_THOUGH_STARRED:
-            word = _UNKNOWN
-        self._is_starred, self._stand_ins_left = word == b"*", 0
+        self._stand_ins_left = 0
         if word == b"u":
-            self._add(chr(number + 0x10000 if number < 0 else number))
+            self._add(_letter(number))
             self._stand_ins_left = group.stand_ins
         elif word in _MARKS:
             self._add(_MARKS[word])
-        elif word in _PARAGRAPH_ENDS and self._is_shown and group.kind != b"fldinst":
+        elif word in _PARAGRAPH_ENDS and not (
+            group.hidden or group.deleted or group.kind == b"fldinst"
+        ):
             # LibreOffice deletes a paragraph's words and leaves its mark.
             if (text := group.paragraph.take()) or not self._has_left_out:
                 self.paragraphs.append(text)
@@ -182,7 +198,7 @@ class _Document:
             self._code_page = "mac_roman" if number == 10000 else f"cp{number}"
 
     def _close_group(self) -> None:
-        inner, self._stand_ins_left, self._is_starred = self._group, 0, False
+        inner, self._stand_ins_left = self._group, 0
         self._group = self._outer.pop() if self._outer else inner
         if inner.paragraph is not self._group.paragraph and (text := inner.paragraph.take()):
             if inner.kind in _TEXT_BOXES:
@@ -190,24 +206,24 @@ class _Document:
             elif ruby := _RUBY.match(text):
                 self._add(ruby[1])
 
-    @property
-    def _is_shown(self) -> bool:
-        return not (self._group.hidden or self._group.deleted or self._group.kind == b"fonttbl")
-
     def _add(self, text: str) -> None:
-        self._has_left_out |= self._group.hidden or self._group.deleted
-        if self._is_shown:
+        if self._group.hidden or self._group.deleted:
+            self._has_left_out = True
+        else:
             self._group.paragraph.add(text)
 
     def _add_bytes(self, data: bytes, is_raw: bool = False) -> None:
-        skipped = min(self._stand_ins_left, len(data))
-        self._stand_ins_left -= skipped
-        if len(data) == skipped:
+        group = self._group
+        if stand_ins := self._stand_ins_left:
+            self._stand_ins_left = stand_ins - len(data[:stand_ins])
+            data = data[stand_ins:]
+        if not data or group.kind == b"fonttbl":
             return
-        self._has_left_out |= self._group.hidden or self._group.deleted
-        if self._is_shown:
-            font = self._default_font if self._group.font is None else self._group.font
-            encoding = self._font_code_pages.get(font) or self._code_page or "cp1252"
-            if is_raw:  # word processors escape all but ASCII; scripts may not
-                encoding = self._encoding or (encoding if self._code_page else "utf-8")
-            self._group.paragraph.add_bytes(data[skipped:], encoding)
+        if group.hidden or group.deleted:
+            self._has_left_out = True
+            return
+        font = self._default_font if group.font is None else group.font
+        encoding = self._font_code_pages.get(font) or self._code_page or "cp1252"
+        if is_raw:  # word processors escape all but ASCII; scripts may not
+            encoding = self._encoding or (encoding if self._code_page else "utf-8")
+        group.paragraph.add_bytes(data, encoding)
