@@ -201,6 +201,8 @@ def test_unescaped_letters_of_rich_text_are_in_its_code_page():
     make({"a.rtf": "{\\rtf1\\ansicpg1251 да}".encode("cp1251")})
     make({"b.rtf": "{\\rtf1 да}".encode("koi8-r")})
     assert text("a.rtf") == text("b.rtf", encoding="koi8-r") == "да\n"
+    with pytest.raises(InputError, match="--encoding"):
+        text("b.rtf")
 
 
 @pytest.mark.parametrize(

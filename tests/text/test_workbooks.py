@@ -84,3 +84,11 @@ def test_formulas_with_no_saved_value_are_not_passed_over_in_silence():
 def test_a_sheet_too_vast_to_hold_is_refused():
     with pytest.raises(InputError, match="Save it as CSV"):
         items(workbook({"A1": "name", "XFD1048576": "stray"}), field="name")
+
+
+def test_a_date_that_makes_the_library_panic_is_a_plain_error():
+    book = openpyxl.Workbook()
+    book.active.cell(1, 1, -1e15).number_format = "yyyy-mm-dd"
+    book.save("a.xlsx")
+    with pytest.raises(InputError, match="Save it as CSV"):
+        items("a.xlsx", field=1)

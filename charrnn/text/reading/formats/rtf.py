@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from charrnn.errors import InputError
 from charrnn.text.files.source import Source
-from charrnn.text.reading.decoding import without_half_characters
+from charrnn.text.reading.decoding import undecodable, without_half_characters
 
 # A word with its reading above it is a formula in a field: EQ \o(\s\up 9(reading),word)
 _RUBY = re.compile(r"\s*EQ [^(]*\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)")
@@ -67,6 +67,8 @@ def read_rtf(source: Source, encoding: str | None) -> Iterator[str]:
             document.paragraphs.clear()
         yield from document.finish()
     except (ValueError, LookupError, OverflowError) as error:
+        if isinstance(error, UnicodeDecodeError) and error.encoding == "utf-8":
+            raise undecodable(source, "UTF-8", f"byte 0x{error.object[error.start]:02x}") from None
         raise InputError(f"{source.name} is damaged ({error}). Save it again, as text.") from None
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 
-from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum, load_workbook
 
 from charrnn.errors import InputError
 from charrnn.text.files.archive import package
@@ -22,12 +23,12 @@ _UNSAVED_FORMULA = re.compile(
 
 
 def read_xlsx(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator[Row]:
-    with package(source, "a workbook") as parts:
+    with package(source, "a workbook") as parts, _opened(source) as book:
         chunks = chain.from_iterable(part.chunks() for part in parts.values())
         # Reading to the end also tests the checksums.
         has_unsaved = sum(bool(_UNSAVED_FORMULA.search(chunk)) for chunk in chunks)
         has_text = False
-        for row in _columns(source, names, skipped):
+        for row in _columns(book, source, names, skipped):
             has_text = has_text or bool(row[0])
             yield row
     if has_unsaved:
@@ -37,10 +38,14 @@ def read_xlsx(source: Source, names: Sequence[str], skipped: Skipped) -> Iterato
         skipped.remarks.append(advice)
 
 
-def _columns(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator[Row]:
+def _columns(
+    book: CalamineWorkbook, source: Source, names: Sequence[str], skipped: Skipped
+) -> Iterator[Row]:
     lacking: list[NoSuchField] = []
     found = False
-    for title, rows in _visible_sheets(source):
+    visible = (each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
+    for title in (sheet.name for sheet in visible):
+        rows = _rows(book, title)
         head = list(islice(rows, TRIAL_ROWS))
         if not any(map(any, head)):
             continue
@@ -58,20 +63,22 @@ def _columns(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator
         raise lacking[0] if lacking else NoSuchField(f"{source.name} is empty.")
 
 
-def _visible_sheets(source: Source) -> Iterator[tuple[str, Iterator[Row]]]:
+@contextmanager
+def _opened(source: Source) -> Iterator[CalamineWorkbook]:
     try:
         with load_workbook(source.open() if source.is_packed else source.path) as book:
-            for about in book.sheets_metadata:
-                if about.visible == SheetVisibleEnum.Visible:
-                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-                    yield about.name, _rows(sheet)
-    except CalamineError as error:
+            yield book
+    except BaseException as error:
+        # The class of a panic in the library's Rust cannot be imported.
+        if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(
             f"{source.name} is not a workbook that can be read ({error}). Save it as CSV."
         ) from None
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+def _rows(book: CalamineWorkbook, title: str) -> Iterator[Row]:
+    sheet = book.get_sheet_by_name(title, load_merged_cells=False)
     margin = [""] * sheet.start[1] if sheet.start else []  # so that column C is the third
     return (margin + list(map(_as_text, row)) for row in sheet.iter_rows())
 
