@@ -35,8 +35,8 @@ def test_each_visible_sheet_with_the_column_is_read():
     assert items("a.xlsx", field=1)[:2] == ["name", "in a"]
 
 
-def workbook(cells):
-    book = openpyxl.Workbook()
+def workbook(cells, iso_dates=False):
+    book = openpyxl.Workbook(iso_dates=iso_dates)
     for place, value in cells.items():
         book.active[place] = value
     book.save("a.xlsx")
@@ -52,12 +52,15 @@ def workbook(cells):
         (True, "True"),
         (datetime.date(2026, 5, 1), "2026-05-01"),
         (datetime.datetime(2026, 5, 1, 8, 30), "2026-05-01 08:30:00"),
+        (datetime.datetime(2026, 5, 1), "2026-05-01"),
         (datetime.time(8, 30), "08:30:00"),
         ("one_x000D_\ntwo _xD83C__xDF0A_", "one\ntwo 🌊"),
     ],
 )
-def test_a_value_becomes_text(value, expected):
-    assert items(workbook({"A1": "v", "A2": value, "A3": "#N/A"}), field="v") == [expected]
+@pytest.mark.parametrize("iso_dates", [False, True])
+def test_a_value_becomes_text(value, expected, iso_dates):
+    file = workbook({"A1": "v", "A2": value, "A3": "#N/A"}, iso_dates)
+    assert items(file, field="v") == [expected]
 
 
 def test_a_column_is_counted_from_the_sheets_edge():
@@ -86,9 +89,10 @@ def test_a_sheet_too_vast_to_hold_is_refused():
         items(workbook({"A1": "name", "XFD1048576": "stray"}), field="name")
 
 
-def test_a_date_that_makes_the_library_panic_is_a_plain_error():
+@pytest.mark.parametrize(("days", "form"), [(-1e15, "yyyy-mm-dd"), (1e18, "[h]:mm:ss")])
+def test_a_time_beyond_the_librarys_range_is_a_plain_error(days, form):
     book = openpyxl.Workbook()
-    book.active.cell(1, 1, -1e15).number_format = "yyyy-mm-dd"
+    book.active.cell(1, 1, days).number_format = form
     book.save("a.xlsx")
     with pytest.raises(InputError, match="Save it as CSV"):
         items("a.xlsx", field=1)

@@ -1,5 +1,6 @@
 """Some columns of an Excel workbook, from each sheet that has them."""
 
+import datetime
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -70,7 +71,8 @@ def _opened(source: Source) -> Iterator[CalamineWorkbook]:
             yield book
     except BaseException as error:
         # The class of a panic in the library's Rust cannot be imported.
-        if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+        is_panic = type(error).__name__ == "PanicException"
+        if not (is_panic or isinstance(error, CalamineError | OverflowError)):
             raise
         raise InputError(
             f"{source.name} is not a workbook that can be read ({error}). Save it as CSV."
@@ -86,4 +88,6 @@ def _rows(book: CalamineWorkbook, title: str) -> Iterator[Row]:
 def _as_text(value: object) -> str:
     if isinstance(value, str):
         return "" if value in _ERRORS else clean(value)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
