@@ -197,10 +197,11 @@ def test_rich_text_keeps_its_state_by_group(body, any_chunks):
     assert text("a.rtf") == RICH_TEXTS[body] + "\n"
 
 
-def test_unescaped_letters_of_rich_text_are_in_its_code_page():
-    make({"a.rtf": "{\\rtf1\\ansicpg1251 да}".encode("cp1251")})
-    make({"b.rtf": "{\\rtf1 да}".encode("koi8-r")})
-    assert text("a.rtf") == text("b.rtf", encoding="koi8-r") == "да\n"
+def test_unescaped_letters_of_rich_text_are_utf_8_whatever_its_code_page():
+    make(
+        {"a.rtf": "{\\rtf1\\ansicpg1252 да}", "b.rtf": "{\\rtf1\\ansicpg1251 да}".encode("cp1251")}
+    )
+    assert text("a.rtf") == text("b.rtf", encoding="cp1251") == "да\n"
     with pytest.raises(InputError, match="--encoding"):
         text("b.rtf")
 

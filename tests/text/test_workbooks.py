@@ -63,6 +63,14 @@ def test_a_value_becomes_text(value, expected, iso_dates):
     assert items(file, field="v") == [expected]
 
 
+def test_a_date_before_1900_is_refused_but_midnight_among_other_times_is_not():
+    times = {"B1": "t", "B2": datetime.time(0), "B3": datetime.time(9)}
+    file = workbook({"A1": "v", "A2": datetime.date(1850, 5, 1), **times})
+    assert items(file, field="t") == ["00:00:00", "09:00:00"]
+    with pytest.raises(InputError, match="before 1900"):
+        items(file, field="v")
+
+
 def test_a_column_is_counted_from_the_sheets_edge():
     assert items(workbook({"B2": "no", "C2": "one", "C3": "two"}), field=3) == ["one", "two"]
 

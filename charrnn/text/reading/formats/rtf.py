@@ -226,6 +226,8 @@ class _Document:
             return
         font = self._default_font if group.font is None else group.font
         encoding = self._font_code_pages.get(font) or self._code_page or "cp1252"
-        if is_raw:  # word processors escape all but ASCII; scripts may not
-            encoding = self._encoding or (encoding if self._code_page else "utf-8")
+        if (
+            is_raw
+        ):  # word processors escape all but ASCII; scripts write UTF-8, whatever they declare
+            encoding = self._encoding or "utf-8"
         group.paragraph.add_bytes(data, encoding)

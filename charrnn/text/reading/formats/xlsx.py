@@ -21,6 +21,7 @@ _ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}  
 _UNSAVED_FORMULA = re.compile(
     rb'<c (?![^<>]*t="str")[^<>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
+_TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d")
 
 
 def read_xlsx(source: Source, names: Sequence[str], skipped: Skipped) -> Iterator[Row]:
@@ -57,8 +58,12 @@ def _columns(
             lacking.append(error)
             continue
         columns = [place_of(name, header.cells, source) for name in names]
+        times: set[str] = set()
         for row in chain(head[header.line :], rows):
-            yield [row[column] for column in columns]
+            yield (cells := [row[column] for column in columns])
+            times.update(filter(_TIME_OF_DAY.fullmatch, cells))
+        if times == {"00:00:00"}:  # what the library makes of such a date
+            raise InputError(f"{source.name} has dates before 1900. Save it as CSV.")
         found = True
     if not found:
         raise lacking[0] if lacking else NoSuchField(f"{source.name} is empty.")
