@@ -16,8 +16,8 @@ _LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
 
 
 class State(NamedTuple):
-    state: Tensor  # layers × parts × rows × units, where the parts are h and, in an LSTM, c
-    history: Tensor  # each row's last few ids, for the n-grams
+    state: Tensor  # layers × parts × lanes × units, where the parts are h and, in an LSTM, c
+    history: Tensor  # each lane's last few ids, for the n-grams
 
 
 class NgramTable(nn.Module):
@@ -43,7 +43,7 @@ class NgramTable(nn.Module):
             self.register_buffer(name, tensor, persistent=False)
 
     def hashes(self, ids: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
-        """Rows × time × orders, for ids that follow those of `history`; and the next history."""
+        """Lanes × time × orders, for ids that follow those of `history`; and the next history."""
         ids = torch.cat([history, ids], dim=1)
         latest_first = self.keys[ids].unfold(1, self.orders[-1], 1).flip(2)
         totals = (latest_first * self.multipliers).cumsum(2)[..., self.ends]
@@ -70,15 +70,15 @@ class Network(nn.Module):
         self.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
         self.table = weights.table and NgramTable(weights.table, size.ngrams, weights.vocabulary)
 
-    def empty_state(self, rows: int) -> State:
+    def empty_state(self, lanes: int) -> State:
         size, zeros = self.architecture, self.head.weight.new_zeros
-        state = zeros(size.layers, len(CELLS[size.cell].state_names), rows, size.hidden_size)
-        return State(state, zeros(rows, max(size.ngrams - 1, 0), dtype=torch.long))
+        state = zeros(size.layers, len(CELLS[size.cell].state_names), lanes, size.hidden_size)
+        return State(state, zeros(lanes, max(size.ngrams - 1, 0), dtype=torch.long))
 
     def forward(
         self, ids: Tensor, memory: State | None = None, labels: Tensor | None = None
     ) -> tuple[Tensor, State]:
-        """Read rows × time ids. Gives the features that `head` takes, and the new memory."""
+        """Read lanes × time ids. Gives the features that `head` takes, and the new memory."""
         state, history = memory or self.empty_state(len(ids))
         hashes, history = self.table.hashes(ids, history) if self.table else (None, history)
         features, state = self.run(self.embed(ids, hashes, labels), state)
@@ -92,7 +92,7 @@ class Network(nn.Module):
         return x if labels is None else x + self.labels(labels)
 
     def run(self, x: Tensor, state: Tensor, dropout: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """From inputs to features, rows × time × numbers. `dropout` masks each layer's output."""
+        """From inputs to features, lanes × time × numbers. `dropout` masks each layer's output."""
         # The fused kernels take time first. Given a mere view, MPS gets the gradient wrong.
         x = x.transpose(0, 1).contiguous()
         new_state = []

@@ -21,11 +21,11 @@ Array = Any  # NumPy's, or torch's where the corpus is kept on a GPU
 
 @dataclass(frozen=True)
 class Batch:
-    """A window on some rows. A later window keeps the first of them, and their state."""
+    """A window on some lanes. A later window keeps the first of them, and their state."""
 
-    inputs: Array  # rows × time
+    inputs: Array  # lanes × time
     targets: Array  # each input's next id, or IGNORE
-    fresh: bool  # the rows start here, from an empty state
+    fresh: bool  # the lanes start here, from an empty state
     padded: bool = True  # False promises that no target is IGNORE
     opens_epoch: bool = False
     labels: Array = None  # the id of each input's label, if the text has any
@@ -41,26 +41,26 @@ class Batch:
         return replace(self, targets=np.full(self.targets.shape, IGNORE), padded=True)
 
 
-def shard_rows(rows: int, count: int) -> list[slice]:
-    """Deal rows out in turn, to threads or processes, leaving out any shard that gets none.
+def shard_rows(lanes: int, count: int) -> list[slice]:
+    """Deal lanes out in turn, to threads or processes, leaving out any shard that gets none.
 
-    Rows that are sorted by length then make shards of like work. And as a batch of items loses
-    its last rows, the others stay in their shards.
+    Lanes that are sorted by length then make shards of like work. And as a batch of items loses
+    its last lanes, the others stay in their shards.
     """
-    return [slice(first, rows, count) for first in range(min(count, rows))]
+    return [slice(first, lanes, count) for first in range(min(count, lanes))]
 
 
-def window(rows: Sequences, offset: int, width: int) -> Batch:
-    """`width` characters of each row from `offset` on. The rows come longest first."""
+def window(lanes: Sequences, offset: int, width: int) -> Batch:
+    """`width` characters of each lane from `offset` on. The lanes come longest first."""
     # The fused kernels are compiled for each shape, so sizes are rounded up to a few values.
-    unfinished = int(np.count_nonzero(rows.lengths > offset))
-    rows = rows.select(slice(1 << (unfinished - 1).bit_length()))
-    left = int(rows.lengths[0]) - offset
+    unfinished = int(np.count_nonzero(lanes.lengths > offset))
+    lanes = lanes.select(slice(1 << (unfinished - 1).bit_length()))
+    left = int(lanes.lengths[0]) - offset
     times = offset + np.arange(min(width, left if left < 16 else 4 * math.ceil(left / 4)) + 1)
-    places = rows.starts[:, None] + times
-    ids = rows.ids.take(places, mode="clip").astype(np.int64)
-    labels = rows.labels and rows.labels.at(places[:, :-1])
-    targets = np.where(times[:-1] < rows.lengths[:, None], ids[:, 1:], IGNORE)
+    places = lanes.starts[:, None] + times
+    ids = lanes.ids.take(places, mode="clip").astype(np.int64)
+    labels = lanes.labels and lanes.labels.at(places[:, :-1])
+    targets = np.where(times[:-1] < lanes.lengths[:, None], ids[:, 1:], IGNORE)
     return Batch(ids[:, :-1], targets, fresh=offset == 0, labels=labels)
 
 
@@ -82,11 +82,11 @@ class TextBatches:
     ) -> None:
         self._labels = labels
         self._ids, self._seed, self._put = put(ids), seed, put
-        self.rows = min(batch_size, len(ids))
-        self._lane_length = len(ids) // self.rows
+        self.lanes = min(batch_size, len(ids))
+        self._lane_length = len(ids) // self.lanes
         self._width = min(seq_len, self._lane_length)
         self.steps_per_epoch = self._lane_length // self._width
-        self.chars_per_step = float(self.rows * self._width)
+        self.chars_per_step = float(self.lanes * self._width)
         self._stretch = max(_STRETCH_WINDOWS, _SHORTEST_STRETCH // self._width)
 
     def starting_at(self, step: int) -> Iterator[Batch]:
@@ -94,7 +94,7 @@ class TextBatches:
         for epoch in count(first_epoch):
             # The text is a ring, turned anew each epoch, so that windows break in new places.
             rng = np.random.default_rng([self._seed, epoch])
-            starts = rng.integers(len(self._ids)) + self._lane_length * np.arange(self.rows)
+            starts = rng.integers(len(self._ids)) + self._lane_length * np.arange(self.lanes)
             on_host = starts[:, None] + np.arange(self._width + 1)
             places = self._put(on_host)
             for number, index in islice(enumerate(self._windows(rng)), first, None):
@@ -123,7 +123,7 @@ class ItemBatches:
 
     def __init__(self, items: Sequences, batch_size: int, seq_len: int, seed: int) -> None:
         self._items, self._size, self._width, self._seed = items, batch_size, seq_len, seed
-        self.rows = min(batch_size, len(items))
+        self.lanes = min(batch_size, len(items))
         longest_in_batch = np.sort(items.lengths)[::-batch_size]
         self.steps_per_epoch = int(np.ceil(longest_in_batch / seq_len).sum())
         self.chars_per_step = items.chars / self.steps_per_epoch
@@ -131,8 +131,8 @@ class ItemBatches:
     def starting_at(self, step: int) -> Iterator[Batch]:
         first_epoch, first = divmod(step, self.steps_per_epoch)
         for epoch in count(first_epoch):
-            for number, (rows, offset) in islice(enumerate(self._plan(epoch)), first, None):
-                yield replace(window(rows, offset, self._width), opens_epoch=not number)
+            for number, (lanes, offset) in islice(enumerate(self._plan(epoch)), first, None):
+                yield replace(window(lanes, offset, self._width), opens_epoch=not number)
             first = 0
 
     def _plan(self, epoch: int) -> Iterator[tuple[Sequences, int]]:
@@ -140,9 +140,9 @@ class ItemBatches:
         shuffled = rng.permutation(len(self._items))
         order = shuffled[np.argsort(-self._items.lengths[shuffled], kind="stable")]
         for start in rng.permutation(np.arange(0, len(order), self._size)):
-            rows = self._items.select(order[start : start + self._size])
-            for offset in range(0, rows.lengths[0], self._width):
-                yield rows, offset
+            lanes = self._items.select(order[start : start + self._size])
+            for offset in range(0, lanes.lengths[0], self._width):
+                yield lanes, offset
 
 
 Batches = TextBatches | ItemBatches

@@ -1,4 +1,4 @@
-"""What the step reads: the rows of each batch, their carried state, and their shards."""
+"""What the step reads: the lanes of each batch, their carried state, and their shards."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,11 +17,11 @@ from charrnn.training.hardware.distributed import World
 from charrnn.training.recipe import Recipe
 from charrnn.training.sampled_softmax import Candidates, CandidateSampler
 
-_UNLABELLED_ROWS = slice(7, None, 32)
+_UNLABELLED_LANES = slice(7, None, 32)
 
 
 class Shard(NamedTuple):
-    """Some rows of a batch, with all that the network needs to read them."""
+    """Some lanes of a batch, with all that the network needs to read them."""
 
     inputs: Tensor
     hashes: Tensor | None  # of the n-grams
@@ -37,13 +37,13 @@ class Sharder:
         self, corpus: Corpus, recipe: Recipe, network: Network, backend: Backend, world: World
     ) -> None:
         self.batches = _cut_into_batches(corpus, recipe, backend)
-        self.state, self.history = network.empty_state(self.batches.rows)
+        self.state, self.history = network.empty_state(self.batches.lanes)
         self.hashes: Tensor | None = None  # of the whole batch that is being read
         self._table = network.table
         self._backend, self._world, self._count = backend, world, recipe.shards
         self._dropout = Dropout(recipe.dropout, recipe.architecture, recipe.seed, backend.device)
         self._sampler = CandidateSampler(corpus.counts, recipe.seed, backend.is_cpu)
-        self._rows = 0
+        self._lanes = 0
         self._reading: list[slice] = []
 
     def shard(self, batch: Batch, step: int) -> list[Shard]:
@@ -56,48 +56,50 @@ class Sharder:
             history = self.history[: len(inputs)]
             self.hashes, history[:] = self._table.hashes(inputs, history)
         batch, candidates = self._sampler.narrow(batch, step)
-        self._rows = len(inputs)
-        if batch.labels is not None:  # a few rows go without, so that "no label" is learnt too
-            batch.labels[_UNLABELLED_ROWS] = NO_LABEL
-        masks = self._dropout.masks(step, self._rows)
-        self._reading = self._world.my_shards(self._rows, self._count)
-        if not self._reading:  # no row is left for this process, but it owes a gradient of zero
+        self._lanes = len(inputs)
+        if batch.labels is not None:  # a few lanes go without, so that "no label" is learnt too
+            batch.labels[_UNLABELLED_LANES] = NO_LABEL
+        masks = self._dropout.masks(step, self._lanes)
+        self._reading = self._world.my_shards(self._lanes, self._count)
+        if not self._reading:  # no lane is left for this process, but it owes a gradient of zero
             batch, self._reading = batch.as_padding(), [slice(0, 1)]
         return [
             Shard(
-                inputs=inputs[rows],
-                hashes=None if self.hashes is None else self.hashes[rows],
-                labels=None if batch.labels is None else ids(batch.labels[rows]),
-                targets=ids(batch.targets[rows]),
-                state=self.state[:, :, rows].contiguous(),
-                dropout=None if masks is None else masks[:, rows],
+                inputs=inputs[lanes],
+                hashes=None if self.hashes is None else self.hashes[lanes],
+                labels=None if batch.labels is None else ids(batch.labels[lanes]),
+                targets=ids(batch.targets[lanes]),
+                state=self.state[:, :, lanes].contiguous(),
+                dropout=None if masks is None else masks[:, lanes],
                 candidates=candidates,
             )
-            for rows in self._reading
+            for lanes in self._reading
         ]
 
     def carry(self, states: Sequence[Tensor]) -> None:
         """Keep the state that each shard ended with, for the next window."""
-        for rows, state in zip(self._reading, states, strict=True):
-            self.state[:, :, rows] = state.nan_to_num(0, 0, 0)
+        for lanes, state in zip(self._reading, states, strict=True):
+            self.state[:, :, lanes] = state.nan_to_num(0, 0, 0)
 
     def join(self, parts: Sequence[Tensor]) -> Tensor:
-        """The rows of the whole batch, from those of every process's shards."""
-        whole = parts[0].new_zeros(self._rows, *parts[0].shape[1:])
-        for rows, part in zip(self._reading, parts, strict=True):
-            whole[rows] = part
+        """The lanes of the whole batch, from those of every process's shards."""
+        whole = parts[0].new_zeros(self._lanes, *parts[0].shape[1:])
+        for lanes, part in zip(self._reading, parts, strict=True):
+            whole[lanes] = part
         return self._world.sum(whole)
 
     def gather_state(self) -> None:
-        """Each process carries only its own rows. Give all of them to all."""
+        """Each process carries only its own lanes. Give all of them to all."""
         mine = torch.zeros_like(self.state)
-        for rows in self._world.my_shards(self.batches.rows, self._count):
-            mine[:, :, rows] = self.state[:, :, rows]
+        for lanes in self._world.my_shards(self.batches.lanes, self._count):
+            mine[:, :, lanes] = self.state[:, :, lanes]
         self.state.copy_(self._world.sum(mine))
 
     def restore(self, state: Tensor) -> None:
-        rows = slice(min(self.batches.rows, state.shape[2]))  # idle rows need not have been saved
-        self.state[:, :, rows] = state[:, :, rows]
+        lanes = slice(
+            min(self.batches.lanes, state.shape[2])
+        )  # idle lanes need not have been saved
+        self.state[:, :, lanes] = state[:, :, lanes]
 
 
 def without_padding(features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:

@@ -136,7 +136,7 @@ def test_the_average_starts_as_the_weights_and_spans_more_steps_the_more_epochs_
 def test_dropout_hides_its_share_keeps_the_mean_and_follows_from_the_step():
     size = random_weights(units=100).architecture
     dropout = Dropout(0.2, size, seed=1, device=CPU.device)
-    masks = dropout.masks(step=7, rows=50)
+    masks = dropout.masks(step=7, lanes=50)
     assert masks.unique().tolist() == [0, 1.25] and masks.mean() == pytest.approx(1, abs=0.02)
     assert not torch.equal(masks, dropout.masks(8, 50)) and torch.equal(masks, dropout.masks(7, 50))
     assert not torch.equal(masks, Dropout(0.2, size, 2, CPU.device).masks(7, 50))

@@ -29,9 +29,9 @@ class World:
         if self.size > 1 and device.type == "cuda" and dist.is_nccl_available():
             self._device_group = dist.new_group(backend="nccl")
 
-    def my_shards(self, rows: int, count: int) -> list[slice]:
+    def my_shards(self, lanes: int, count: int) -> list[slice]:
         """This process's share of `count` shards, or of a few more, so that all have as many."""
-        return shard_rows(rows, count + -count % self.size)[self.rank :: self.size]
+        return shard_rows(lanes, count + -count % self.size)[self.rank :: self.size]
 
     def sum(self, tensor: torch.Tensor) -> torch.Tensor:
         """In place."""
