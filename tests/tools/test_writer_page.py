@@ -142,18 +142,6 @@ def test_with_scripts_off_each_page_says_so(browser, prose_run):
         page.close()
 
 
-def test_the_page_writes_alike_with_no_webassembly(visit):
-    model = charrnn.load(saved(random_weights(units=41, scale=0.3)))
-    file, expected = model.export("model.html"), model.sample(length=30, temperature=0)
-    page = visit(file)
-    assert page.evaluate("!!compiled") and write(page, length=30, temperature=0) == expected
-    file.write_text(
-        file.read_text().replace("<body", "<script>delete WebAssembly</script><body", 1)
-    )
-    page = visit(file)
-    assert page.evaluate("!compiled") and write(page, length=30, temperature=0) == expected
-
-
 def test_the_page_tidies_an_items_prime_and_counts_an_emoji_once(visit):
     for chars in "abc", "ab ":
         weights = random_weights(chars=chars, items=True, scale=1)

@@ -4,6 +4,28 @@ const arrays = Object.fromEntries(
 const sigmoid = (z) => 1 / (1 + Math.exp(-z));
 const tanh = (z) => 2 * sigmoid(2 * z) - 1; // Math.tanh is several times as slow
 
+// Gives the function from x to W·x + b. Each call overwrites the result of the last.
+// Nearly all of the time goes here. Four rows are summed side by side, which is twice as quick as
+// one, where each addition waits for the one before. Spare rows of zeros fill up the last four.
+function affine(W, b) {
+  const n = W.length / b.length, sums = new Float32Array(4 * Math.ceil(b.length / 4));
+  const rows = Array.from(sums,
+    (_, row) => row < b.length ? W.subarray(row * n, (row + 1) * n) : new Float32Array(n));
+  return (x) => {
+    sums.set(b);
+    for (let row = 0; row < rows.length; row += 4) {
+      const w0 = rows[row], w1 = rows[row + 1], w2 = rows[row + 2], w3 = rows[row + 3];
+      let sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
+      for (let k = 0; k < x.length; k++) {
+        const value = x[k];
+        sum0 += w0[k] * value; sum1 += w1[k] * value; sum2 += w2[k] * value; sum3 += w3[k] * value;
+      }
+      sums[row] += sum0; sums[row + 1] += sum1; sums[row + 2] += sum2; sums[row + 3] += sum3;
+    }
+    return sums.subarray(0, b.length);
+  };
+}
+
 const products = Array.from({ length: data.layers }, (_, layer) => ["ih", "hh"].map((part) =>
   affine(arrays[`layers.${layer}.weight_${part}_l0`], arrays[`layers.${layer}.bias_${part}_l0`])));
 const head = affine(arrays["head.weight"], arrays["head.bias"]);
@@ -34,7 +56,7 @@ const table = data.ngrams && {
   scales: unpack(data.ngrams.scales, Float32Array),
 };
 
-const emptyMemory = (label) => ({
+const emptyState = (label) => ({
   label, // its id, if the model has labels
   layers: Array.from({ length: data.layers },
     () => ({ h: new Float32Array(data.units), c: new Float32Array(data.units) })),
@@ -65,7 +87,7 @@ function layerNorm(x) {
 const width = arrays["embedding.weight"].length / data.symbols.length;
 const input = new Float32Array(width), output = new Float32Array(data.units);
 
-// Reads one id, changes the memory in place, and gives the next logits.
+// Reads one id, changes the state in place, and gives the next logits.
 function step(id, { label, layers, history }) {
   for (let k = 0; k < width; k++) {
     input[k] = arrays["embedding.weight"][id * width + k];

@@ -1,4 +1,4 @@
-// A prime in characters that the model knows, by the rule and the table of text/prime.py.
+// A prime in characters that the model knows, by the rule and the table of sampling/prime.py.
 const ids = new Map(data.symbols.map((symbol, id) => [symbol, id]));
 const isSpace = (text) => /^\s+$/.test(text);
 

@@ -31,11 +31,11 @@ function drawLabel({ random }) {
 
 // Yields after every step, even with nothing to show, so that the page can stay responsive.
 function* writeOne(request) {
-  const { prime, length } = request, memory = emptyMemory(request.label ?? drawLabel(request));
+  const { prime, length } = request, state = emptyState(request.label ?? drawLabel(request));
   const context = data.items || !request.context.length ? [...data.start, ...request.context] : request.context;
   let logits, item = prime;
   for (const id of context) {
-    logits = step(id, memory);
+    logits = step(id, state);
     yield "";
   }
   if (!data.items) yield prime;
@@ -47,7 +47,7 @@ function* writeOne(request) {
     if (data.items && id === END) return item;
     item += data.symbols[id];
     yield data.items ? "" : data.symbols[id];
-    logits = step(id, memory);
+    logits = step(id, state);
   }
 }
 
