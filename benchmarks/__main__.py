@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    constraints,
     details,
     english,
     gpu,
     labels,
     lessons,
-    limits,
     peers,
     quality,
     readers,
@@ -30,14 +30,8 @@ SECTIONS = {
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         details.details,
         *(english.english, english.foreign, english.longer, labels.labels, readers.readers),
-        *(
-            limits.limits,
-            limits.taking_back,
-            limits.large_limits,
-            sizes.sizes,
-            robustness.scale,
-            robustness.kills,
-        ),
+        *(constraints.constraints, constraints.backtracking, constraints.large_constraints),
+        *(sizes.sizes, robustness.scale, robustness.kills),
     ]
 }
 

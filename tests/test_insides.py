@@ -18,18 +18,18 @@ def model_of(cell="lstm", **options):
 
 def test_probabilities_are_those_that_score_and_sample():
     model = model_of(labels=LABELS)
-    chances = model.probabilities("abc", label="y")
-    assert sorted(chances) == list("abcdef") and sum(chances.values()) == pytest.approx(1)
+    probs = model.probabilities("abc", label="y")
+    assert sorted(probs) == list("abcdef") and sum(probs.values()) == pytest.approx(1)
     before, after = (model.evaluate(text, label="y") for text in ("abc", "abcd"))
-    assert -math.log(chances["d"]) == pytest.approx(3 * after.loss - 2 * before.loss, abs=1e-4)
-    assert model.sample("abc", label="y", length=1, temperature=0)[-1] == next(iter(chances))
-    assert model.probabilities("ABC", label="y") == chances != model.probabilities("abc")
+    assert -math.log(probs["d"]) == pytest.approx(3 * after.loss - 2 * before.loss, abs=1e-4)
+    assert model.sample("abc", label="y", length=1, temperature=0)[-1] == next(iter(probs))
+    assert model.probabilities("ABC", label="y") == probs != model.probabilities("abc")
 
 
 def test_an_items_end_is_the_empty_string():
     model = model_of(items=True)
-    chance = model.probabilities("")["a"] * model.probabilities("a")[""]
-    assert -math.log(chance) / 2 == pytest.approx(model.evaluate(items=["a"]).loss, abs=1e-4)
+    prob = model.probabilities("")["a"] * model.probabilities("a")[""]
+    assert -math.log(prob) / 2 == pytest.approx(model.evaluate(items=["a"]).loss, abs=1e-4)
 
 
 @pytest.mark.parametrize("items", [False, True])
@@ -38,10 +38,10 @@ def test_states_and_the_torch_module_agree_with_the_rest(cell, names, items):
     model, text = model_of(cell, items=items, labels=LABELS), "abcfed"
     states, module = model.states(text), model.to_torch()
     assert states.keys() == set(names) and {a.shape for a in states.values()} == {(2, 6, 5)}
-    logits, memory = module(module.encode(text))
-    assert memory.state[:, 0, 0].detach().numpy() == pytest.approx(states["h"][:, -1], abs=1e-5)
-    chances = dict(zip(module.symbols, logits[0, -1].softmax(0).tolist(), strict=True))
-    assert {c: chances[c] for c in "abcdef"} == pytest.approx(
+    logits, state = module(module.encode(text))
+    assert state.state[:, 0, 0].detach().numpy() == pytest.approx(states["h"][:, -1], abs=1e-5)
+    probs = dict(zip(module.symbols, logits[0, -1].softmax(0).tolist(), strict=True))
+    assert {c: probs[c] for c in "abcdef"} == pytest.approx(
         {c: model.probabilities(text)[c] for c in "abcdef"}, abs=1e-5
     )
     if cell == "lstm":

@@ -169,10 +169,10 @@ def test_every_form_of_the_network_adds_the_same_row():
     module, fast = Network(weights), NumpyNetwork(weights)
     with torch.no_grad():
         by_torch = module.head(module(torch.tensor(ids), None, torch.tensor(labels)[:, None])[0])
-    memory, state = network.empty_state(weights), None
+    plain_state, state = network.empty_state(weights), None
     for time in range(9):
-        plain, memory, _ = network.read(weights, ids[0, time], memory, labels[0])
+        plain, plain_state, _ = network.read(weights, ids[0, time], plain_state, labels[0])
         by_numpy, state = fast.step(ids[:, time], state, labels)
         np.testing.assert_allclose(by_numpy[0], plain, atol=1e-4)
-        np.testing.assert_allclose(by_numpy, by_onnx[time], atol=1e-4)
-        np.testing.assert_allclose(by_numpy, by_torch[:, time], atol=1e-4)
+        np.testing.assert_allclose(by_numpy, network.log_softmax(by_onnx[time]), atol=1e-4)
+        np.testing.assert_allclose(by_numpy, by_torch[:, time].log_softmax(1), atol=1e-4)

@@ -14,7 +14,7 @@ import numpy as np
 from charrnn.errors import InputError, ModelFileError
 from charrnn.inference.engine import Engine
 from charrnn.inference.language_model import LanguageModel
-from charrnn.inference.sampling import drawing
+from charrnn.inference.sampling.char_sampler import softmax
 from charrnn.inference.sampling.prime import known_form
 from charrnn.inference.sampling.request import DEFAULT_SHARE, SampleOptions, parse_request
 from charrnn.inference.sampling.sampler import Sample, Sampler
@@ -154,7 +154,7 @@ class Model:
         return Sampler(model, request, seen, partial(self._texts_for, request["data"], other))
 
     def _texts_for(self, moved_to: Any, other: "Model | None", flag: str) -> list["TrainingText"]:
-        """What a limit looks things up in: this model's text, and that of any blended with it."""
+        """What a constraint consults: this model's text, and that of any blended with it."""
         texts = [self._text(flag, _paths(moved_to))]
         try:
             texts += [other._text(flag, [])] if other else []
@@ -237,15 +237,15 @@ class Model:
         return evaluation.Validation(self._engine, self._folder, window, moved_to)
 
     def probabilities(self, text: str = "", label: str | None = None) -> dict[str, float]:
-        """Each character's chance of coming after `text`, the likeliest first.
+        """Each character's probability of coming after `text`, the likeliest first.
 
         In a model of items, the empty string stands for the item's end.
         """
-        vocabulary, its_id, state = self._weights.vocabulary, self._label_id(label), None
-        for id in self._language_model.context(known_form(text, vocabulary)):
-            logits, state = self._engine.step(id, state, its_id)
-        chances = drawing.probabilities(logits[UNKNOWN + 1 :], 1.0).tolist()
-        pairs = zip(vocabulary.symbols[UNKNOWN + 1 :], chances, strict=True)
+        model = self._language_model
+        context = model.context(known_form(text, model.vocabulary))
+        log_probs, _ = model.read(context, self._label_id(label))
+        probs = softmax(log_probs[UNKNOWN + 1 :], temperature=1).tolist()
+        pairs = zip(model.vocabulary.symbols[UNKNOWN + 1 :], probs, strict=True)
         return dict(sorted(pairs, key=lambda pair: -pair[1]))
 
     def states(self, text: str, label: str | None = None) -> dict[str, Floats]:

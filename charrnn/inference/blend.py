@@ -11,7 +11,7 @@ from charrnn.text.labels import NO_LABEL
 from charrnn.text.vocabulary import END, UNKNOWN, Ids, Vocabulary
 
 _TINY = np.float32(1e-37)
-_Memory = tuple[Floats, Any]  # of one model: its next logits, and its state
+_PartState = tuple[Floats, Any]  # of one model: its next log-probabilities, and its engine's state
 
 
 def blended(first: LanguageModel, second: LanguageModel, share: float) -> LanguageModel:
@@ -44,20 +44,20 @@ class _Blend:
         self._parts, self._share = parts, np.float32(share)
 
     def step(
-        self, ids: int | Ids, state: list[_Memory] | None, labels: int | Ids | None = None
-    ) -> tuple[Floats, list[_Memory]]:
+        self, ids: int | Ids, state: list[_PartState] | None, labels: int | Ids | None = None
+    ) -> tuple[Floats, list[_PartState]]:
         (first, second), before = self._parts, state or (None, None)
-        memories = [first.read(ids, before[0], labels), second.read(ids, before[1], labels)]
-        ours, theirs = first.chances(memories[0][0]), second.chances(memories[1][0])
+        states = [first.read(ids, before[0], labels), second.read(ids, before[1], labels)]
+        ours, theirs = first.probs(states[0]), second.probs(states[1])
         if second.never_ends:  # then the first alone says when an item does
             theirs *= 1 - ours[..., END, None]
             theirs[..., END] = ours[..., END]
-        return np.log((1 - self._share) * ours + self._share * theirs + _TINY), memories
+        return np.log((1 - self._share) * ours + self._share * theirs + _TINY), states
 
-    def select(self, state: list[_Memory], rows: Ids) -> list[_Memory]:
+    def select(self, state: list[_PartState], rows: Ids) -> list[_PartState]:
         return [part.select(each, rows) for part, each in zip(self._parts, state, strict=True)]
 
-    def stack(self, states: list[list[_Memory]]) -> list[_Memory]:
+    def stack(self, states: list[list[_PartState]]) -> list[_PartState]:
         return [part.stack(each) for part, *each in zip(self._parts, *states, strict=True)]
 
 
@@ -68,7 +68,7 @@ class _Part:
         self._engine, own = model.engine, model.vocabulary
         self._start, self._items = own.start, own.items
         exact = np.array([own.ids.get(char, UNKNOWN) for char in vocabulary.symbols])
-        self._spare: tuple[int, int] | None = None  # an item's end, where "\n" has its own chance
+        self._spare: tuple[int, int] | None = None  # an item's end, where "\n" has its own id
         if vocabulary.items and (own.items or "\n" not in vocabulary.ids):
             exact[END] = END if own.items else own.ids.get("\n", UNKNOWN)
         elif own.items and "\n" not in own.ids:
@@ -87,42 +87,44 @@ class _Part:
         self._labels = np.array([own_labels.get(name, NO_LABEL) for name in labels], int)
         self._has_labels = bool(own_labels)
 
-    def read(self, ids: int | Ids, memory: _Memory | None, labels: int | Ids | None) -> _Memory:
+    def read(
+        self, ids: int | Ids, state: _PartState | None, labels: int | Ids | None
+    ) -> _PartState:
         own: Any = self._read_ids[ids]
         labels = self._labels[labels] if self._has_labels else None
 
-        def afresh() -> _Memory:
+        def afresh() -> _PartState:
             return self._engine.step(np.full_like(own, self._start)[()], None, labels)
 
-        if memory is None:  # then every row reads the same id
+        if state is None:  # then every row reads the same id
             if own.flat[0] in (UNKNOWN, self._start):
                 return afresh()
             return self._engine.step(own, afresh()[1] if self._items else None, labels)
         if own.ndim == 0 and (own == UNKNOWN or (self._items and own == END)):
-            return memory if own == UNKNOWN else afresh()
-        new = self._engine.step(own, memory[1], labels)
+            return state if own == UNKNOWN else afresh()
+        new = self._engine.step(own, state[1], labels)
         if own.ndim and (unknown := own == UNKNOWN).any():
-            new = self._where(unknown, memory, new)
+            new = self._where(unknown, state, new)
         if own.ndim and self._items and (ended := own == END).any():
             new = self._where(ended, afresh(), new)
         return new
 
-    def chances(self, logits: Floats) -> Floats:
+    def probs(self, state: _PartState) -> Floats:
         """Of each of the blend's ids."""
-        weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        chances = weights.take(self._drawn_ids, axis=-1) * self._can_write
+        own = np.exp(state[0])
+        probs = own.take(self._drawn_ids, axis=-1) * self._can_write
         if self._spare:
-            chances.T[self._spare[0]] += weights.T[self._spare[1]]
-        return chances / (chances.sum(axis=-1, keepdims=True) + _TINY)
+            probs.T[self._spare[0]] += own.T[self._spare[1]]
+        return probs / (probs.sum(axis=-1, keepdims=True) + _TINY)
 
-    def select(self, memory: _Memory, rows: Ids) -> _Memory:
-        return np.atleast_2d(memory[0])[rows], self._engine.select(memory[1], rows)
+    def select(self, state: _PartState, rows: Ids) -> _PartState:
+        return np.atleast_2d(state[0])[rows], self._engine.select(state[1], rows)
 
-    def stack(self, memories: list[_Memory]) -> _Memory:
-        logits, states = zip(*memories, strict=True)
-        return np.concatenate(logits), self._engine.stack(list(states))
+    def stack(self, states: list[_PartState]) -> _PartState:
+        log_probs, own_states = zip(*states, strict=True)
+        return np.concatenate(log_probs), self._engine.stack(list(own_states))
 
-    def _where(self, chosen: Any, these: _Memory, others: _Memory) -> _Memory:
+    def _where(self, chosen: Any, these: _PartState, others: _PartState) -> _PartState:
         return self.select(
             self.stack([others, these]), np.arange(len(chosen)) + len(chosen) * chosen
         )

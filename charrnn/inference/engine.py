@@ -16,7 +16,10 @@ class Stepper(Protocol):
     def step(
         self, ids: int | Ids, state: Any, labels: int | Ids | None = None
     ) -> tuple[Floats, Any]:
-        """The next logits: a vector after one id, or a row for each of an array of ids."""
+        """The log-probabilities of the next id, which the caller may overwrite, and the new state.
+
+        They are a vector after one id, or a row for each of an array of ids.
+        """
 
     def select(self, state: Any, rows: Ids) -> Any:
         """These rows of a state. The state of a single text has the one row 0."""
@@ -29,4 +32,4 @@ class Engine(Stepper, Protocol):
     widest_window: int  # how many characters of a row it does well to score at once
 
     def score(self, batch: Batch, state: Any) -> tuple[Floats, NDArray[np.bool], Any]:
-        """For each target that counts, row by row: its loss, and if it was the top guess."""
+        """For each target that counts, row by row: −its log-probability, and if it was the top."""

@@ -1,11 +1,14 @@
 """What the sampler draws from: one trained model, or two that are blended."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from charrnn.inference.engine import Stepper
-from charrnn.model.weights import Weights
+from charrnn.model.weights import Floats, Weights
 from charrnn.text.labels import NO_LABEL, Labels
-from charrnn.text.vocabulary import Vocabulary
+from charrnn.text.vocabulary import Ids, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,19 @@ class LanguageModel:
             engine, weights.vocabulary, weights.labels, weights.item_length_limit, size
         )
 
+    def read(self, ids: list[int], labels: int | Ids | None = None) -> tuple[Floats, Any]:
+        """The log-probabilities and the state after these ids. An array of labels gives rows."""
+        state, has_rows = None, isinstance(labels, np.ndarray)
+        for id in ids:
+            inputs = np.full_like(labels, id) if has_rows else id
+            log_probs, state = self.engine.step(inputs, state, labels)
+        return log_probs, state
+
     def context(self, prime: str) -> list[int]:
         """The ids to read before continuing a prime. With none, running text opens a paragraph."""
         ids = self.vocabulary.ids
         if prime or self.vocabulary.items or not ids.keys() >= {".", "\n"}:
             return self.vocabulary.context(prime)
-        label = NO_LABEL if self.labels else None
-        logits, _ = self.engine.step(ids["\n"], self.engine.step(ids["."], None, label)[1], label)
-        expects_a_blank_line = logits.argmax() == ids["\n"]
+        log_probs, _ = self.read([ids["."], ids["\n"]], NO_LABEL if self.labels else None)
+        expects_a_blank_line = log_probs.argmax() == ids["\n"]
         return self.vocabulary.context(".\n\n" if expects_a_blank_line else ".\n")

@@ -35,7 +35,8 @@ class FastLSTM:
         z *= self._times
         z += self._plus
         f, i, o, candidate = self._parts(z)
-        c = f * c + i * candidate
+        c = f * c
+        c += i * candidate
         return o * np.tanh(c), c
 
 

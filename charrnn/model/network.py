@@ -1,4 +1,4 @@
-"""The whole model, plainly: an embedding, the cells, a layer norm and a linear head.
+"""The whole model, plainly: an embedding, the cells, a layer norm, a linear head and a softmax.
 
 `inspect` runs this. Sampling runs numpy_network.py and training torch_network.py, which are faster
 forms of the same thing.
@@ -28,11 +28,11 @@ def empty_state(weights: Weights) -> State:
 
 
 def read(
-    weights: Weights, id: int, memory: State, label: int | None = None
+    weights: Weights, id: int, state: State, label: int | None = None
 ) -> tuple[Floats, State, list[Gates]]:
-    """Read one character. Gives the logits of the next, the new memory and each layer's gates."""
+    """Read one character. Gives the next one's log-probabilities, the new state and the gates."""
     size, arrays = weights.architecture, weights.arrays
-    history = [id, *memory.history][: size.ngrams]
+    history = [id, *state.history][: size.ngrams]
     x = arrays["embedding.weight"][id]
     if label is not None:
         x = x + arrays["labels.weight"][label]
@@ -41,14 +41,20 @@ def read(
         for hashed in ngrams.hashes(keys, ngrams.orders(size.ngrams)):
             x = x + weights.table.values(hashed % size.ngram_rows)
 
-    states, all_gates = [], []
-    for index, state in enumerate(memory.layers):
-        state, gates = CELLS[size.cell].step(x, state, weights.layer(index))
-        h = state[0]
+    layers, all_gates = [], []
+    for index, before in enumerate(state.layers):
+        after, gates = CELLS[size.cell].step(x, before, weights.layer(index))
+        h = after[0]
         x = x + h if index else h  # a later layer need only learn a correction to its input
-        states.append(state)
+        layers.append(after)
         all_gates.append(gates)
 
     x = (x - x.mean()) / np.sqrt(x.var() + NORM_EPSILON)
     x = x * arrays["norm.weight"] + arrays["norm.bias"]
-    return arrays["head.weight"] @ x + arrays["head.bias"], State(states, history), all_gates
+    logits = arrays["head.weight"] @ x + arrays["head.bias"]
+    return log_softmax(logits), State(layers, history), all_gates
+
+
+def log_softmax(logits: Floats) -> Floats:
+    shifted = logits - logits.max(axis=-1, keepdims=True)  # so that exp cannot overflow
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))

@@ -47,14 +47,14 @@ def gradient_reach(
     if inputs.shape[1] < 2:
         return []
     with torch.no_grad():
-        _, memory = network(inputs[:, :first], None, labels)
-    memory.state.requires_grad_()
+        _, state = network(inputs[:, :first], None, labels)
+    state.state.requires_grad_()
 
     # One character at a time, since the fused kernel would hide the states in between.
     states = []
     for time in range(first, inputs.shape[1]):
-        states.append(memory.state)
-        features, memory = network(inputs[:, time : time + 1], memory, labels)
+        states.append(state.state)
+        features, state = network(inputs[:, time : time + 1], state, labels)
     loss = cross_entropy(network.head(features[:, 0]), target)
 
     gradients = torch.stack(torch.autograd.grad(loss, states[::-1]))

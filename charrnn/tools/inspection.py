@@ -1,4 +1,4 @@
-"""The page of `charrnn inspect`: run the plain network over a text, and keep what they do."""
+"""The page of `charrnn inspect`: run the plain network over a text, and keep what it does."""
 
 import math
 from itertools import islice
@@ -9,7 +9,6 @@ import numpy as np
 
 from charrnn import limits
 from charrnn.errors import InputError
-from charrnn.inference.sampling.drawing import probabilities
 from charrnn.inference.sampling.preview import preview
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.files.source import Source
@@ -89,13 +88,12 @@ def _pieces(text: str, vocabulary: Vocabulary) -> list[list[str]]:
     return [[*item, ""] for item in items if item]
 
 
-def _prediction(logits: Floats, id: int) -> dict[str, Any]:
-    chances = probabilities(logits, 1.0)
-    best = np.argpartition(-chances, min(_GUESSES, len(chances) - 1))[:_GUESSES].tolist()
-    best.sort(key=lambda guess: -chances[guess])
+def _prediction(log_probs: Floats, id: int) -> dict[str, Any]:
+    best = np.argpartition(-log_probs, min(_GUESSES, len(log_probs) - 1))[:_GUESSES].tolist()
+    best.sort(key=lambda guess: -log_probs[guess])
     return {
-        "loss": round(-float(np.log(chances[id] + 1e-300)), 3),
-        "guesses": [[guess, round(float(chances[guess]), 4)] for guess in best],
+        "loss": round(abs(float(log_probs[id])), 3),
+        "guesses": [[guess, round(math.exp(log_probs[guess]), 4)] for guess in best],
     }
 
 

@@ -29,7 +29,7 @@ def read(
     label: int | None,
     judge: Callable[[Floats, int], Any] | None = None,
 ) -> Reading:
-    """An empty string stands for an item's end. `judge` is given logits and the id that came."""
+    """An empty string stands for an item's end. `judge` gets log-probabilities and the true id."""
     size, vocabulary, names = weights.architecture, weights.vocabulary, quantities(weights)
     forms = iter(read_as_typed("".join(chars), vocabulary, "text"))
     all_ids = [vocabulary.encode(next(forms)).tolist() if char else [END] for char in chars]
@@ -37,15 +37,17 @@ def read(
     start: tuple[Floats | None, network.State] = None, network.empty_state(weights)
     if vocabulary.items:
         start = network.read(weights, END, start[1], label)[:2]
-    (logits, memory), predictions = start, []
+    (log_probs, state), predictions = start, []
     values = np.zeros((len(names), size.layers, len(chars), size.hidden_size), np.float32)
     for place, (char, ids) in enumerate(zip(chars, all_ids, strict=True)):
-        predictions.append(judge(logits, ids[0]) if judge and ids and logits is not None else None)
+        predictions.append(
+            judge(log_probs, ids[0]) if judge and ids and log_probs is not None else None
+        )
         values[:, :, place] = values[:, :, place - 1]  # what is passed over changes nothing
         for id in ids:
-            logits, memory, gates = network.read(weights, id, memory, label)
-            for layer, state in enumerate(memory.layers):
-                values[:, layer, place] = [*gates[layer].values(), *state[::-1]]
+            log_probs, state, gates = network.read(weights, id, state, label)
+            for layer, parts in enumerate(state.layers):
+                values[:, layer, place] = [*gates[layer].values(), *parts[::-1]]
         if not char:
-            logits, memory = start
+            log_probs, state = start
     return Reading(all_ids, dict(zip(names, values, strict=True)), predictions)

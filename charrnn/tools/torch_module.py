@@ -30,8 +30,8 @@ class Predictor(Network):
     def forward(
         self, ids: Tensor, memory: State | None = None, labels: Tensor | None = None
     ) -> tuple[Tensor, State]:
-        """Read rows × time ids. Gives rows × time × symbols logits, and the new memory."""
+        """Read rows × time ids. Gives rows × time × symbols logits, and the next `memory`."""
         if self.label_names and labels is None:
             labels = torch.full_like(ids, NO_LABEL)
-        features, memory = super().forward(ids, memory, labels)
-        return self.head(features), memory
+        features, state = super().forward(ids, memory, labels)
+        return self.head(features), state

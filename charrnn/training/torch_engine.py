@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import nll_loss
 
 from charrnn.config import parse
 from charrnn.inference.engine import Engine
@@ -32,7 +32,7 @@ class TorchEngine:
         self, ids: int | Ids, state: State | None, labels: int | Ids | None = None
     ) -> tuple[Floats, State]:
         features, new_state = self._read(np.reshape(ids, (-1, 1)), state, labels)
-        return to_array(self._network.head(features)).reshape(*np.shape(ids), -1), new_state
+        return to_array(self._log_probs(features)).reshape(*np.shape(ids), -1), new_state
 
     @torch.no_grad()
     @explaining_memory_errors("Lower --hidden-size, or use --device cpu.")
@@ -40,9 +40,9 @@ class TorchEngine:
         with self._device.autocast():
             features, new_state = self._read(batch.inputs, state, batch.labels)
             features, targets = without_padding(features, self._device.ids(batch.targets))
-            logits = self._network.head(features).float()
-        losses = cross_entropy(logits, targets, reduction="none")
-        right = logits.gather(1, targets[:, None].clamp(min=0))[:, 0] == logits.amax(dim=1)
+            log_probs = self._log_probs(features)
+        losses = nll_loss(log_probs, targets, reduction="none")
+        right = -losses == log_probs.amax(dim=1)
         scored = targets != IGNORE
         return to_array(losses[scored]), right[scored].cpu().numpy(), new_state
 
@@ -52,6 +52,9 @@ class TorchEngine:
         put = self._device.ids
         their_labels = None if labels is None else put(np.reshape(labels, ids.shape))
         return self._network(put(ids), state, their_labels)
+
+    def _log_probs(self, features: Tensor) -> Tensor:
+        return self._network.head(features).float().log_softmax(dim=-1)
 
     def select(self, state: State, rows: Ids) -> State:
         index = self._device.ids(rows)

@@ -8,7 +8,7 @@ import regex
 import charrnn
 from tests.helpers import LIST, TINY, memoryless
 
-CHANCES = {"a": 0.5, "b": 0.3, "c": 0.15, "d": 0.05}
+PROBS = {"a": 0.5, "b": 0.3, "c": 0.15, "d": 0.05}
 
 
 @pytest.mark.parametrize("count", [1, 40])
@@ -27,7 +27,7 @@ CHANCES = {"a": 0.5, "b": 0.3, "c": 0.15, "d": 0.05}
     ],
 )
 def test_samples_follow_the_tempered_and_filtered_distribution(options, weights, count):
-    model = charrnn.load(memoryless(CHANCES))
+    model = charrnn.load(memoryless(PROBS))
     samples = model.samples(count=count, length=8000 // count, seed=0, **options)
     counts = Counter("".join(sample.text for sample in samples))
     for char, weight in zip("abcd", weights, strict=True):
@@ -39,7 +39,7 @@ def test_samples_follow_the_tempered_and_filtered_distribution(options, weights,
     [({}, [0, 30, 15, 5]), ({"top_k": 2}, [0, 30, 15, 0]), ({"top_p": 0.7}, [0, 30, 15, 0])],
 )
 def test_a_pattern_applies_before_top_k_and_top_p(options, weights):
-    model = charrnn.load(memoryless(CHANCES))
+    model = charrnn.load(memoryless(PROBS))
     samples = model.samples(count=50, pattern="[^a]{100}", temperature=1, seed=0, **options)
     counts = Counter("".join(sample.text for sample in samples))
     shares = [counts[char] / 5000 for char in "abcd"]
@@ -92,7 +92,7 @@ def test_bad_options_are_refused_at_the_call(prose_run, options):
 
 @pytest.mark.parametrize("count", [1, 6])
 def test_stop_ends_a_sample_but_not_in_the_prime(count):
-    model = charrnn.load(memoryless(CHANCES))
+    model = charrnn.load(memoryless(PROBS))
     for sample in model.samples("dd", count, stop=["dd", "cb"], temperature=1, seed=1, length=9999):
         assert regex.search("dd|cb", sample.text[2:]).end() == len(sample.text) - 2
 

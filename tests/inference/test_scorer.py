@@ -4,6 +4,7 @@ import torch
 
 import charrnn
 from charrnn.config import parse
+from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.model.torch_network import Network
 from charrnn.training.hardware.backend import choose_device
 from charrnn.training.torch_engine import TorchEngine
@@ -15,7 +16,11 @@ def test_the_torch_engine_samples_and_scores_as_numpy_does(items):
     weights = random_weights(items=items)
     model = charrnn.load(saved(weights))
     device = choose_device(parse({"device": "cpu", "precision": "fp32"}))
-    other = charrnn.Model(weights, TorchEngine(Network(weights), device), model.path, None)
+    engine = TorchEngine(Network(weights), device)
+    other = charrnn.Model(weights, engine, model.path, None)
+    for ids in 2, np.array([2, 3]):
+        by_torch, by_numpy = (each.step(ids, None)[0] for each in (engine, NumpyNetwork(weights)))
+        np.testing.assert_allclose(by_torch, by_numpy, atol=1e-5)
     for count in 1, 5:
         options = {"count": count, "seed": 1, "length": 30}
         assert list(other.samples("ab", **options)) == list(model.samples("ab", **options))

@@ -29,15 +29,15 @@ def test_the_sigmoid_does_not_overflow():
 
 
 def plainly(weights):
-    """The logits, rows × time × symbols, and the last states, layers × parts × rows × units."""
-    all_logits, all_states = [], []
+    """Log-probabilities, rows × time × symbols; the last states, layers × parts × rows × units."""
+    all_log_probs, all_states = [], []
     for row in IDS:
-        memory = network.empty_state(weights)
+        state = network.empty_state(weights)
         for id in row:
-            logits, memory, _ = network.read(weights, id, memory)
-            all_logits.append(logits)
-        all_states.append(memory.layers)
-    return np.reshape(all_logits, (*IDS.shape, -1)), np.transpose(all_states, (1, 2, 0, 3))
+            log_probs, state, _ = network.read(weights, id, state)
+            all_log_probs.append(log_probs)
+        all_states.append(state.layers)
+    return np.reshape(all_log_probs, (*IDS.shape, -1)), np.transpose(all_states, (1, 2, 0, 3))
 
 
 def assert_close(fast, plain):
@@ -48,10 +48,10 @@ def assert_close(fast, plain):
 @pytest.mark.parametrize("cell", CELLS)
 def test_torch(cell, layers, ngrams):
     weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams)
-    fast, (logits, states) = Network(weights).requires_grad_(False), plainly(weights)
+    fast, (log_probs, states) = Network(weights).requires_grad_(False), plainly(weights)
     _, state = fast(torch.tensor(IDS[:, :5]))
     features, state = fast(torch.tensor(IDS[:, 5:]), state)
-    assert_close(fast.head(features), logits[:, 5:])
+    assert_close(fast.head(features).log_softmax(2), log_probs[:, 5:])
     assert_close(state.state, states)
 
 
@@ -59,11 +59,23 @@ def test_torch(cell, layers, ngrams):
 @pytest.mark.parametrize("cell", CELLS)
 def test_numpy(cell, layers, ngrams):
     weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams)
-    fast, (logits, states) = NumpyNetwork(weights), plainly(weights)
+    fast, (log_probs, states) = NumpyNetwork(weights), plainly(weights)
     batch = single = None
     for time, column in enumerate(IDS.T):
         of_batch, batch = fast.step(column, batch)
         of_single, single = fast.step(int(column[0]), single)
-        assert_close(of_batch, logits[:, time])
-        assert_close(of_single, logits[0, time])
+        assert_close(of_batch, log_probs[:, time])
+        assert_close(of_single, log_probs[0, time])
     assert_close(batch[0], states)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("gain", "shift"), [(500, 0), (1, 300), (1, -300)])
+def test_extreme_logits_do_not_overflow(gain, shift):
+    weights = random_weights(chars="abcdefg")
+    weights.arrays["head.weight"] *= gain
+    weights.arrays["head.bias"] += shift
+    fast, plain = NumpyNetwork(weights), plainly(weights)[0][:, 0]
+    assert np.exp(plain).sum(axis=1) == pytest.approx(1)
+    np.testing.assert_allclose(fast.step(IDS[:, 0], None)[0], plain, atol=2e-3)
+    np.testing.assert_allclose(fast.step(int(IDS[0, 0]), None)[0], plain[0], atol=2e-3)

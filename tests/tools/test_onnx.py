@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 
 import charrnn
+from charrnn.model.network import log_softmax
 from charrnn.model.numpy_network import NumpyNetwork
 from tests.helpers import CELLS, random_weights, saved
 
@@ -35,4 +36,4 @@ def test_onnx_runtime_agrees_for_any_batch_and_length(cell, layers, ngrams):
             logits, *theirs = session.run(["logits", *(f"{name}_out" for name in names)], feed)
             for time in range(length):
                 expected, ours = network.step(ids[time], ours)
-                np.testing.assert_allclose(logits[time], expected, atol=1e-4, rtol=0)
+                np.testing.assert_allclose(log_softmax(logits[time]), expected, atol=1e-4, rtol=0)

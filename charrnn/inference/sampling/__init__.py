@@ -1,1 +1,1 @@
-"""Writing text. Read generate.py, then sampler.py."""
+"""Writing text. Read generate.py, then sampler.py; for constraints, backtracking.py."""

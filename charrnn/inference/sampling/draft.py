@@ -7,7 +7,7 @@ from charrnn.inference.sampling.rules import Rules
 from charrnn.model.weights import Floats
 from charrnn.text.vocabulary import END
 
-Step = tuple[Floats, Any, Container[int]]  # the logits, the state, and the rows in doubt
+Step = tuple[Floats, Any, Container[int]]  # the log_probs, the state, and the rows in doubt
 Move = tuple[int, Any, int]  # the id that the model is to read next, after this row of this state
 
 
@@ -35,13 +35,8 @@ class Draft:
         if not char or self.dropped + len(self.chars) == rules.length:
             self.is_good = drawn == END or not rules.items
             return None
-        if rules.stops and self.stops_at(char):
-            self.is_good = True
         self.chars.append(char)
-        return None if self.is_good else (drawn, step[1], row)
-
-    def stops_at(self, char: str) -> bool:
-        return any(
-            stop[-1] == char and "".join([*self.chars[-len(stop) :], char]).endswith(stop)
-            for stop in self.rules.stops
-        )
+        if rules.stops and "".join(self.chars[-rules.longest_stop :]).endswith(rules.stops):
+            self.is_good = True
+            return None
+        return drawn, step[1], row

@@ -10,6 +10,7 @@ from charrnn import limits
 from charrnn.errors import InputError
 from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.sampling.constraints import Anything, Both, Constraint
+from charrnn.inference.sampling.constraints.no_repeat import NoRepeat
 from charrnn.inference.sampling.prime import (
     PRIME_CHARS,
     NearestForms,
@@ -40,6 +41,13 @@ class Rules:
     stops: tuple[str, ...]
     constraint: Constraint[Any]
     ending: "Ending | None"
+    # Whether a sample that would end too soon or too late for the constraint is steered to an end
+    # that fits. That can read oddly, so if it may, the sampler first draws such samples again.
+    steers_to_an_end: bool
+
+    @property
+    def longest_stop(self) -> int:
+        return max(map(len, self.stops), default=0)
 
     @property
     def are_plain(self) -> bool:
@@ -91,6 +99,7 @@ class Rules:
             stops,
             constraint,
             ending,
+            steers_to_an_end=not vocabulary.items and request["pattern"] is None,
         )
         if needed > rules.room:
             raise InputError(
@@ -109,8 +118,6 @@ def _constraints(
 
         constraints.append(RealWords(texts(RealWords.flag), vocabulary, as_read))
     if request["no_repeat"]:
-        from charrnn.inference.sampling.constraints.no_repeat import NoRepeat
-
         constraints.append(NoRepeat(request["no_repeat"], prime[-PRIME_CHARS:]))
     if request["max_copy"]:
         from charrnn.inference.sampling.constraints.max_copy import MaxCopy

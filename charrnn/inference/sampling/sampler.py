@@ -1,7 +1,7 @@
-"""Write text: draw a character, feed it back, and repeat."""
+"""The loop of generate.py for a whole request: in batches, under rules, and with retries."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from charrnn.errors import InputError, SamplingError
 from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.sampling.backtracking import Backtracker, SearchBudget
+from charrnn.inference.sampling.char_sampler import CharSampler
+from charrnn.inference.sampling.constrained_draft import ConstrainedDraft
 from charrnn.inference.sampling.draft import Draft, Move
-from charrnn.inference.sampling.drawing import Drawer, LabelDrawer
-from charrnn.inference.sampling.guided_draft import Effort, GuidedDraft
+from charrnn.inference.sampling.label_sampler import LabelSampler
 from charrnn.inference.sampling.request import DEFAULT_ITEM_COUNT, Request, parse_request
 from charrnn.inference.sampling.rules import Rules, Texts
 from charrnn.model.weights import Floats
@@ -20,7 +22,7 @@ from charrnn.text.vocabulary import UNKNOWN
 
 _MOST_ROWS = 512
 _CHARS_IN_MEMORY = 2**24
-_LOGITS_PER_STEP = 2**19  # of guided drafts, which keep those of their last steps
+_LOG_PROBS_PER_STEP = 2**19  # of constrained drafts, which keep those of their last steps
 _PATIENCE = 2e10  # arithmetic that may go on rejected samples in a row: about a second's worth
 
 
@@ -43,47 +45,53 @@ class Sampler:
         seen: Hashes | None = None,
         texts: Texts = lambda _: [],
     ) -> None:
-        self._engine, self._seen, self._request = model.engine, seen, request
+        self._model, self._engine, self._seen, self._request = model, model.engine, seen, request
         vocabulary = model.vocabulary
         if request["new_only"] and not vocabulary.items:
             raise InputError("--new-only is for models of items, trained with --lines or --field.")
         if request["new_only"] and seen is None:
             raise InputError("--new-only needs the whole run folder: a model file knows no data.")
-        self._labels = LabelDrawer(model.labels, request["label"], request["seed"])
+        self._labels = LabelSampler(model.labels, request["label"], request["seed"])
         self._rules = Rules.of(request, model, texts, partial(_some_text, model, request["label"]))
         self._context = model.context(self._rules.prime_as_read)
         self._primed: tuple[list[int], Floats, Any] | None = None
         self._count = request["count"] or (DEFAULT_ITEM_COUNT if vocabulary.items else 1)
         how = request["temperature"], request["top_k"], request["top_p"] or 1.0
-        self._drawer = Drawer(request["seed"], *how, len(vocabulary))
+        self._chars = CharSampler(request["seed"], *how, len(vocabulary))
 
-        self._effort = Effort(insists=not vocabulary.items and request["pattern"] is None)
+        self._search_budget = SearchBudget()
         self._wasted = 0.0  # characters drawn since a sample was last accepted
         self._patience = _PATIENCE / (model.parameters + 200_000)
 
     def _write(self, drafts: list[Draft]) -> Iterator[None]:
-        """Grow the drafts side by side, and pause after each character."""
+        """Grow the drafts side by side. With just one, pause after each character."""
         distinct, rows = np.unique([draft.label for draft in drafts], return_inverse=True)
-        logits, state = self._after_prime(distinct.tolist())
+        log_probs, state = self._after_prime(distinct.tolist())
         alone = len(drafts) == 1  # then they stay plain vectors, which is much quicker
         if not alone:
-            logits, state = np.atleast_2d(logits)[rows], self._engine.select(state, rows)
+            log_probs, state = np.atleast_2d(log_probs)[rows], self._engine.select(state, rows)
         labels = self._labels.as_input([draft.label for draft in drafts])
-        is_plain = self._rules.are_plain
+        is_plain, sampler, engine = self._rules.are_plain, self._chars, self._engine
         while True:
             self._wasted += len(drafts) + 4  # a step has a cost of its own
-            logits.T[UNKNOWN] = -np.inf
-            drawn = self._drawer.draw(logits, filtered=is_plain)  # limits come before the filters
-            step = logits, state, () if is_plain else self._drawer.in_doubt(logits, drawn)
-            moves = [drafts[row].extend(id, step, row) for row, id in enumerate(drawn)]
-            yield
-            if not all(moves):
-                drafts = [draft for draft, move in zip(drafts, moves, strict=True) if move]
-                labels = self._labels.as_input([draft.label for draft in drafts])
-            if not drafts:
-                return
-            ids, state = moves[0][:2] if alone and moves[0] else self._gathered(moves, state)
-            logits, state = self._engine.step(ids, state, labels)
+            log_probs[..., UNKNOWN] = -np.inf
+            drawn = sampler.draw(log_probs, is_plain)  # constraints come before top-k and top-p
+            step = log_probs, state, () if is_plain else sampler.in_doubt(log_probs, drawn)
+            if alone:
+                move = drafts[0].extend(drawn[0], step, 0)
+                yield
+                if not move:
+                    return
+                ids, state, _ = move
+            else:
+                moves = [drafts[row].extend(id, step, row) for row, id in enumerate(drawn)]
+                if not all(moves):
+                    drafts = [draft for draft, move in zip(drafts, moves, strict=True) if move]
+                    labels = self._labels.as_input([draft.label for draft in drafts])
+                if not drafts:
+                    return
+                ids, state = self._gathered(moves, state)
+            log_probs, state = engine.step(ids, state, labels)
 
     def _gathered(self, moves: list[Move | None], state: Any) -> tuple[Any, Any]:
         """The ids and the state of the drafts that go on. Some may have gone back to older ones."""
@@ -101,22 +109,19 @@ class Sampler:
         return np.array(ids), state
 
     def _after_prime(self, labels: list[int]) -> tuple[Floats, Any]:
-        """The logits and the state under each label. For just one, they are plain vectors."""
+        """The log-probabilities and the state under each label: plain vectors, for just one."""
         if not self._primed or self._primed[0] != labels:
-            alone, state = len(labels) == 1, None
-            inputs = self._labels.as_input(labels)
-            for id in self._context:
-                ids = id if alone else np.full(len(labels), id)
-                logits, state = self._engine.step(ids, state, inputs)
-            logits.T[self._rules.barred_at_first] = -np.inf
-            self._primed = labels, logits, state
+            log_probs, state = self._model.read(self._context, self._labels.as_input(labels))
+            log_probs.T[self._rules.barred_at_first] = -np.inf
+            self._primed = labels, log_probs, state
         return self._primed[1:]
 
     def _drafts(self, count: int) -> list[Draft]:
         rules, labels = self._rules, self._labels.draw(count)
         if rules.are_plain:
             return [Draft(rules, label) for label in labels]
-        return [GuidedDraft(rules, label, self._drawer, self._effort) for label in labels]
+        search = partial(Backtracker, self._chars, self._search_budget)
+        return [ConstrainedDraft(rules, label, search()) for label in labels]
 
     def stream(self) -> Iterator[str]:
         """The new characters of one sample: as they are drawn, unless it might be rejected."""
@@ -127,9 +132,10 @@ class Sampler:
     def characters(self) -> Iterator[str]:
         """One text as it is drawn. An item may be cut short."""
         (draft,) = self._drafts(1)
-        given, kept = 0, max(map(len, self._rules.stops), default=0) + 100
+        given, kept = 0, self._rules.longest_stop + 100
         for _ in self._write([draft]):
-            while given < draft.settled:
+            settled = draft.settled
+            while given < settled:
                 yield draft.chars[given]
                 given += 1
             if given > 1000 + kept:  # an endless stream must not keep it all
@@ -144,7 +150,7 @@ class Sampler:
         given: set[int] = set()
         most_rows = min(_MOST_ROWS, _CHARS_IN_MEMORY // (rules.length + 1))
         if not rules.are_plain:
-            most_rows = min(most_rows, _LOGITS_PER_STEP // len(rules.symbols))
+            most_rows = min(most_rows, _LOG_PROBS_PER_STEP // len(rules.symbols))
         # Batches start small, so that the first sample, or an error, comes soon.
         rows = 16 if rules.items or rules.are_plain else 2
         while True:
@@ -158,9 +164,10 @@ class Sampler:
                 if not wanted:
                     return
             if self._wasted > self._patience and rejected >= (10 if rules.items else 1):
-                if self._effort.insists or rules.are_plain:
+                if self._rules.steers_to_an_end or rules.are_plain:
                     raise self._give_up(self._count - wanted)
-                self._effort.insists, self._wasted, rejected = True, 0, 0
+                self._rules = replace(rules, steers_to_an_end=True)
+                self._wasted, rejected = 0, 0
 
     def one_attempt(self) -> list[Sample]:
         """Those of `count` samples that are acceptable at the first try."""
@@ -192,10 +199,10 @@ class Sampler:
         flags = " and ".join(filter(None, [rules.constraint.flag, request["end"] and "--end"]))
         if request["new_only"]:
             problem = f"the model has nothing new{flags and f' that keeps to {flags}'}"
-            advice = "Try a higher --temperature" + (", or looser limits" if flags else "")
+            advice = "Try a higher --temperature" + (", or looser constraints" if flags else "")
         elif flags:
             problem = f"the model found no way to keep to {flags}"
-            advice = "Loosen a limit, or try another --length or --temperature"
+            advice = "Loosen a constraint, or try another --length or --temperature"
             if request["end"] and not request["no_repeat"]:
                 advice = "If it goes round in circles, add --no-repeat 20 or raise --temperature"
         else:

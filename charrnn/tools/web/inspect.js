@@ -86,10 +86,10 @@ function choose(index) {
   $("chosen").textContent = `“${label(char)}”` + (read && read !== char ? `, read as “${label(read)}”` : "") +
     (prediction ? `: surprise ${prediction.loss.toFixed(2)} nats`
       : char && !read ? ": the model passes over it" : ": the first character");
-  $("guesses").replaceChildren(...(prediction?.guesses ?? []).map(([id, chance]) =>
+  $("guesses").replaceChildren(...(prediction?.guesses ?? []).map(([id, prob]) =>
     row(id > 0 && data.symbols[id] === ([...read][0] ?? ""), id ? label(data.symbols[id]) : "unknown",
-      element("div", { className: "bar", style: `width: ${100 * chance}%` }),
-      `${(100 * chance).toFixed(1)}%`)));
+      element("div", { className: "bar", style: `width: ${100 * prob}%` }),
+      `${(100 * prob).toFixed(1)}%`)));
 
   $("which").textContent = `Layer ${layer() + 1}, unit ${unit()}, after reading it`;
   $("equations").replaceChildren(...quantities.map(([name, title, equation]) => {

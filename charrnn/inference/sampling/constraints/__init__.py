@@ -1,17 +1,20 @@
-"""Limits on what the sampler may write. Each is a `Constraint`, in a file of its own."""
+"""What a sample may not hold. Each `Constraint` has a file; real_words.py is a good one to read.
+
+../rules.py picks them for a request, and ../constrained_draft.py keeps a sample to them.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeVar
 
 State = TypeVar("State")
 
-REACH = 32  # the sampler takes back at most this many characters
+REACH = 32  # backtracking takes back at most this many characters
 
 
 class Constraint(ABC, Generic[State]):
     """Given the text so far, it rules characters out. A state is all it keeps of that text.
 
-    States are handed back and passed in again, so that the sampler can return to an earlier one.
+    States are handed back and passed in again, so that backtracking can return to an earlier one.
     """
 
     flag: str  # names it in an error

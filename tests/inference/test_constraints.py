@@ -12,10 +12,10 @@ from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import RunFolder
 from charrnn.text.lookup import rolling_hash, training_text
 from charrnn.text.vocabulary import Vocabulary
-from tests.helpers import LIST, PROSE, TINY, cli, memoryless, random_weights, saved, weights_of
+from tests.helpers import LIST, PROSE, TINY, cli, memoryless, weights_of
 
 WORD = r"\w+(?:['’]\w+)*"
-LIMITS = st.fixed_dictionaries(
+CONSTRAINTS = st.fixed_dictionaries(
     {"seed": st.integers(0, 999)},
     optional={
         "real_words": st.just(True),
@@ -33,63 +33,69 @@ def stretches_of(text, length):
     return [text[start : start + length] for start in range(len(text) - length + 1)]
 
 
-def assert_kept(limits, text, data):
-    if limits.get("real_words"):
+def assert_kept(constraints, text, data):
+    if constraints.get("real_words"):
         assert set(regex.findall(WORD, text)) <= set(regex.findall(WORD, data))
-    if longest := limits.get("max_copy"):
+    if longest := constraints.get("max_copy"):
         assert not any(each in data for each in stretches_of(text, longest + 1))
-    if length := limits.get("no_repeat"):
+    if length := constraints.get("no_repeat"):
         assert len(set(stretches_of(text, length))) == len(stretches_of(text, length))
-    assert regex.fullmatch(limits.get("pattern", "(?s).*"), text)
+    assert regex.fullmatch(constraints.get("pattern", "(?s).*"), text)
 
 
-@given(LIMITS, st.sampled_from([1, 3]), st.sampled_from([None, "sentence", "line"]))
-def test_every_limit_holds_in_every_text(prose_run, limits, count, end):
-    end = None if limits.keys() & {"temperature", "top_k", "top_p"} else end  # they may never end
-    samples = list(charrnn.load(prose_run).samples("", count, length=150, end=end, **limits))
+@given(CONSTRAINTS, st.sampled_from([1, 3]), st.sampled_from([None, "sentence", "line"]))
+def test_every_constraint_holds_in_every_text(prose_run, constraints, count, end):
+    end = (
+        None if constraints.keys() & {"temperature", "top_k", "top_p"} else end
+    )  # they may never end
+    samples = list(charrnn.load(prose_run).samples("", count, length=150, end=end, **constraints))
     assert len(samples) == count
     for sample in samples:
-        assert_kept(limits, sample.text, PROSE.read_text())
+        assert_kept(constraints, sample.text, PROSE.read_text())
         assert len(sample.text) >= 150 if end else 135 < len(sample.text) <= 150
         assert not end or sample.text[-1] in {"line": "\n", "sentence": '.?!"'}[end]
 
 
-@given(LIMITS)
-def test_every_limit_holds_in_every_item(list_run, limits):
-    limits.pop("real_words", None)  # each item is one word
-    limits |= {"max_copy": limits.get("max_copy", 9) // 2 + 1, "no_repeat": 2, "temperature": 1}
-    for sample in charrnn.load(list_run).samples(count=8, **limits):
-        assert_kept(limits, sample.text, LIST.read_text())
+@given(CONSTRAINTS)
+def test_every_constraint_holds_in_every_item(list_run, constraints):
+    constraints.pop("real_words", None)  # each item is one word
+    constraints |= {
+        "max_copy": constraints.get("max_copy", 9) // 2 + 1,
+        "no_repeat": 2,
+        "temperature": 1,
+    }
+    for sample in charrnn.load(list_run).samples(count=8, **constraints):
+        assert_kept(constraints, sample.text, LIST.read_text())
 
 
-def test_limits_work_with_labels_a_blend_and_items_of_several_words(prose_run):
+def test_constraints_work_with_labels_a_blend_and_items_of_several_words(prose_run):
     lines = [line.split() for line in PROSE.read_text().replace('"', "").splitlines() if line]
     rows = [f"{' '.join(line[:5])}\t{'ab'[index % 2]}" for index, line in enumerate(lines)]
     Path("rows.tsv").write_text("\n".join(["text\tkind", *rows]))
     model = charrnn.load(charrnn.train("rows.tsv", field="text", label="kind", steps=150, **TINY))
-    limits = {"real_words": True, "max_copy": 12, "no_repeat": 6, "pattern": "[^k]{9,}"}
+    constraints = {"real_words": True, "max_copy": 12, "no_repeat": 6, "pattern": "[^k]{9,}"}
     for more in {"label": "b"}, {"blend": prose_run, "share": 0.3}:
-        samples = list(model.samples(count=20, seed=0, new_only=True, **limits, **more))
+        samples = list(model.samples(count=20, seed=0, new_only=True, **constraints, **more))
         assert {sample.label for sample in samples} == ({"b"} if "label" in more else {"a", "b"})
         for sample in samples:
             assert_kept(
-                limits, sample.text, PROSE.read_text() if "blend" in more else "\n".join(rows)
+                constraints, sample.text, PROSE.read_text() if "blend" in more else "\n".join(rows)
             )
 
 
 def test_a_stream_is_the_sample_even_when_characters_are_taken_back(prose_run):
     model = charrnn.load(prose_run)
-    limits = {"real_words": True, "max_copy": 8, "no_repeat": 7, "seed": 3, "length": 3000}
-    text = model.sample("The ", end="sentence", **limits)
-    assert "The " + "".join(model.stream("The ", end="sentence", **limits)) == text
-    assert_kept(limits, text, PROSE.read_text())
+    constraints = {"real_words": True, "max_copy": 8, "no_repeat": 7, "seed": 3, "length": 3000}
+    text = model.sample("The ", end="sentence", **constraints)
+    assert "The " + "".join(model.stream("The ", end="sentence", **constraints)) == text
+    assert_kept(constraints, text, PROSE.read_text())
 
 
-def test_a_row_that_goes_back_in_a_batch_takes_its_own_memory_along(prose_run):
+def test_a_row_that_goes_back_in_a_batch_takes_its_own_state_along(prose_run):
     model = charrnn.load(prose_run)
-    limits = {"real_words": True, "max_copy": 9, "temperature": 0, "length": 40}
-    alone = model.sample("The ", **limits)
-    assert [sample.text for sample in model.samples("The ", 2, **limits)] == [alone] * 2
+    constraints = {"real_words": True, "max_copy": 9, "temperature": 0, "length": 40}
+    alone = model.sample("The ", **constraints)
+    assert [sample.text for sample in model.samples("The ", 2, **constraints)] == [alone] * 2
     assert alone != model.sample("The ", temperature=0, length=40)
 
 
@@ -111,7 +117,7 @@ def test_no_repeat_can_use_up_every_stretch_and_then_says_so():
         list(model.stream(no_repeat=3, length=11))
 
 
-def test_the_limits_read_the_data_again_and_the_run_holds_none_of_it(capsys):
+def test_the_constraints_read_the_data_again_and_the_run_holds_none_of_it(capsys):
     shutil.copy(PROSE, "mine.txt")
     run = charrnn.train("mine.txt", steps=5, **TINY | {"quiet": False}).path
     ids = weights_of(run).vocabulary.encode(PROSE.read_text()[500:540])
@@ -158,10 +164,10 @@ def test_each_stretch_of_a_text_is_found_however_thinly_it_is_indexed(
 ):
     monkeypatch.setattr(training_text, "_MOST_HASHES", most)
     monkeypatch.setattr(rolling_hash, "_BLOCK", 16)
-    limit = MaxCopy(length, indexed(text), "")
+    constraint = MaxCopy(length, indexed(text), "")
     for stretch in stretches_of(text, length + 1):
-        state = limit.start()
-        assert any((state := limit.after(state, char)) is None for char in stretch)
+        state = constraint.start()
+        assert any((state := constraint.after(state, char)) is None for char in stretch)
 
 
 @given(st.text("abc", min_size=1, max_size=80), st.lists(st.text("abcd", max_size=20), min_size=1))
@@ -176,65 +182,3 @@ def test_a_run_ends_by_saying_what_it_copies(capsys):
     charrnn.train(PROSE, steps=60, **TINY | {"quiet": False})
     found = regex.search(r"samples: (\d+) characters.*\n  .(.*).\n", capsys.readouterr().err)
     assert len(found[2]) == int(found[1]) > 3 and found[2].replace("↵", "\n") in PROSE.read_text()
-
-
-def test_mixing_is_of_probabilities():
-    shutil.move(memoryless({"b": 0.2, "c": 0.8}), "other.safetensors")
-    model = charrnn.load(memoryless({"a": 0.9, "b": 0.1}))
-    for count in 1, 20:
-        options = {"length": 8000 // count, "temperature": 1, "seed": 0}
-        samples = model.samples("", count, blend="other.safetensors", share=0.25, **options)
-        text = "".join(sample.text for sample in samples)
-        shares = [text.count(char) / 8000 for char in "abc"]
-        assert shares == pytest.approx([0.675, 0.125, 0.2], abs=0.02)
-
-
-def test_a_share_of_0_or_1_is_one_model_and_so_is_a_blend_with_itself(prose_run):
-    first, second = charrnn.load(prose_run), charrnn.load(saved(random_weights()))
-    assert first.sample(blend=second, share=0, seed=1) == first.sample(seed=1)
-    assert first.sample(blend=second, share=1, seed=1) == second.sample(seed=1)
-    assert first.sample("The", blend=first, seed=1) == first.sample("The", seed=1)
-    with pytest.raises(charrnn.InputError, match="--share needs --blend"):
-        first.sample(share=0.5)
-
-
-@pytest.mark.parametrize("kinds", [(False, False), (False, True), (True, False), (True, True)])
-@pytest.mark.parametrize("newline", ["", "\n"])
-def test_models_of_any_kinds_blend_alike_alone_and_in_a_batch(kinds, newline):
-    first = random_weights("gru", chars="abc" + newline, items=kinds[0], scale=1.5)
-    second = random_weights(
-        units=9,
-        chars="Abxy\n" if not kinds[1] else "Abxy",
-        items=kinds[1],
-        scale=1.5,
-        labels={"": 0, "p": 1},
-    )
-    model, other = charrnn.load(saved(first)), charrnn.load(saved(second, "other.safetensors"))
-    options = {"blend": other, "label": "p", "temperature": 0, "length": 30, "pattern": "(?s).{9,}"}
-    alone = model.sample("xca", **options)
-    assert [sample.text for sample in model.samples("xca", 2, **options)] == [alone] * 2
-    written = "".join(s.text for s in model.samples(count=50, blend=other, seed=0, temperature=2))
-    assert set(written) >= set("abcxy")
-    assert ("\n" in written) == (bool(newline) or not kinds[0])
-
-
-def test_a_blended_model_passes_over_what_it_does_not_know():
-    model = charrnn.load(saved(random_weights(scale=1.5)))
-    other = charrnn.load(saved(random_weights(chars="abЖ"), "other.safetensors"))
-    greedy = {"length": 30, "temperature": 0}
-    assert (
-        model.sample("abЖЖc", blend=other, share=1e-6, **greedy)[5:]
-        == model.sample("abc", **greedy)[3:]
-    )
-
-
-def test_running_text_does_not_put_off_the_end_of_an_item_of_several_lines():
-    model = charrnn.load(saved(random_weights(chars="ab\n", items=True, scale=0.01)))
-    other = charrnn.load(
-        saved(random_weights(chars="ab\n", labels={"": 0, "p": 1}), "o.safetensors")
-    )
-    for share in 0, 1:
-        samples = model.samples(
-            "a", 2000, blend=other, share=share, label="p", temperature=1, seed=0
-        )
-        assert sum(sample.text == "a" for sample in samples) == pytest.approx(500, abs=60)

@@ -1,4 +1,4 @@
-"""What each limit on sampling costs, and what it does to the text."""
+"""What each constraint on sampling costs, and what it does to the text."""
 
 import math
 import random
@@ -39,7 +39,7 @@ def _cases(text: str, other: str, length: int) -> dict[str, dict]:
     }
 
 
-def limits(bench: Bench) -> None:
+def constraints(bench: Bench) -> None:
     """On a corpus of 3 MB, with the model that it gets by default."""
     if not (data := bench.corpus("warpeace")):
         return
@@ -73,8 +73,8 @@ def limits(bench: Bench) -> None:
         row(f"{name}, 2,000 and 20,000 characters", result, f"{plain:,.0f} chars/s", "⅓; 1 s", met)
 
 
-def taking_back(bench: Bench) -> None:
-    """Non-words under a limit, against a sampler that forces the next best character."""
+def backtracking(bench: Bench) -> None:
+    """Non-words under a constraint, against a sampler that forces the next best character."""
     dictionary = set(bench.dictionary.read_text().lower().split())
     for name in "warpeace", "tinyshakespeare":
         if not (data := bench.corpus(name)):
@@ -91,13 +91,13 @@ def taking_back(bench: Bench) -> None:
             {"no_repeat": 10, "temperature": 0.3},
             {"pattern": "[^e]*"},
         ):
-            with patch("charrnn.inference.sampling.guided_draft._PLAUSIBLE", math.inf):
+            with patch("charrnn.inference.sampling.backtracking._PLAUSIBLE", math.inf):
                 forced = non_words(options)
             flags = " ".join(map(str, _flags(options)))
             row(f"non-words, {name}, `{flags}`", non_words(options), f"{forced} if forced")
 
 
-def large_limits(bench: Bench) -> None:
+def large_constraints(bench: Bench) -> None:
     """The whole command, on 200 MB of phrases drawn from a novel."""
     if not (data := bench.corpus("warpeace")):
         return
