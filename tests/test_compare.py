@@ -75,6 +75,13 @@ def test_what_cannot_be_compared_is_an_error():
     assert "is not charrnn's" in cli("compare", "--plot", "mine.html", status=2).stderr
 
 
+def test_a_run_whose_last_file_is_cut_short_or_only_a_model_is_left_out():
+    _, cut, bare = (train(name).path for name in ("whole", "cut", "bare"))
+    (cut / "last.safetensors").write_bytes((cut / "last.safetensors").read_bytes()[:-9])
+    shutil.copy(bare / "best.safetensors", bare / "last.safetensors")
+    assert [Path(row["run"]).name for row in charrnn.compare()] == ["whole"]
+
+
 def test_comparing_and_scoring_need_no_torch():
     train("a")
     code = "import charrnn, sys; charrnn.compare(plot='a.html'); charrnn.load().evaluate(); "

@@ -11,16 +11,14 @@ from charrnn.config import Settings
 from charrnn.errors import CharRNNError, InputError, ModelFileError
 from charrnn.inference.scoring.kneser_ney import MOST_CHARS, counting_loss
 from charrnn.model.weights import Architecture
-from charrnn.store.model_file import read_model
+from charrnn.store.model_file import read_header
 from charrnn.store.run_data import RunData
 from charrnn.store.run_folder import PathLike, RunFolder, runs_newest_first
 from charrnn.text.corpus import Corpus
 from charrnn.text.files.source import STDIN
 from charrnn.text.lookup.rolling_hash import codes_of
 from charrnn.tools import curves, page
-from charrnn.training.run.checkpoint import Checkpoint
 from charrnn.training.run.metrics import read_history
-from charrnn.training.schedule import Position
 
 _log = logging.getLogger("charrnn")
 _IN_COLUMNS = {"cell", "hidden_size", "steps"}
@@ -44,14 +42,14 @@ class Row(TypedDict):
 
 
 class _Run(NamedTuple):
-    """What is wanted of a run, without its weights."""
+    """What the headers of a run's two model files say of it."""
 
-    folder: RunFolder
-    settings: Settings
-    position: Position
+    data: RunData
     architecture: Architecture
     val_loss: float | None
-    fingerprint: str  # of its data
+    steps: int
+    seconds: float
+    finished: bool
 
 
 class _Data(NamedTuple):
@@ -79,16 +77,16 @@ def compare(*runs: PathLike, plot: PathLike | None = None) -> list[Row]:
             _log.info(f"Left out {folder.path}. {error}")
             continue
         found.append(run)
-        if run.fingerprint not in data and run.val_loss is not None:
+        if run.data.fingerprint not in data and run.val_loss is not None:
             with suppress(CharRNNError):
-                data[run.fingerprint] = _data_of(RunData.of(folder).corpus())
+                data[run.data.fingerprint] = _data_of(run.data.corpus())
     if not found:
         raise InputError("There is no run to compare. Name run folders, or run: charrnn train")
 
     groups = defaultdict(list)
     for run in found:
         # Where the data is gone, only the same data in full shows that the validation was alike.
-        key = data.setdefault(run.fingerprint, _Data(run.fingerprint)).val_key
+        key = data.setdefault(run.data.fingerprint, _Data(run.data.fingerprint)).val_key
         groups[None if run.val_loss is None else key].append(run)
     rows = []
     for number, each in enumerate(sorted(groups, key=lambda key: key is None), 1):
@@ -108,9 +106,14 @@ def _runs_at(path: Path) -> list[RunFolder]:
 def _read(folder: RunFolder) -> _Run:
     if not folder.last.is_file():
         raise ModelFileError("It is not a whole run folder.")
-    last, (best, _) = Checkpoint.read(folder), read_model(folder.model_file())
-    about = last.settings, last.position, best.architecture, best.val_loss, last.fingerprint
-    return _Run(folder, *about)
+    last, best = read_header(folder.last), read_header(folder.model_file())
+    try:
+        position = (last.training or {})["position"]
+        progress = position["step"], position["seconds"], position["finished"]
+    except (TypeError, KeyError):
+        raise ModelFileError(f"{folder.last} holds a model, but no run.") from None
+    architecture = Architecture(**best.architecture.model_dump())
+    return _Run(RunData.of(folder), architecture, best.val_loss, *progress)
 
 
 def _data_of(corpus: Corpus) -> _Data:
@@ -121,24 +124,24 @@ def _data_of(corpus: Corpus) -> _Data:
 
 
 def _ranked(runs: list[_Run], group: int, data: dict[str, _Data]) -> list[Row]:
-    runs = sorted(runs, key=lambda run: (run.val_loss or 0, run.folder.path))
-    settings = [run.settings.model_dump(exclude=_IN_COLUMNS) for run in runs]
+    runs = sorted(runs, key=lambda run: (run.val_loss or 0, run.data.folder.path))
+    settings = [run.data.settings.model_dump(exclude=_IN_COLUMNS) for run in runs]
     differing = [
         name for name in settings[0] if any(s[name] != settings[0][name] for s in settings)
     ]
     return [
         Row(
-            run=str(run.folder.path),
+            run=str(run.data.folder.path),
             group=group,
-            validates_on=None if run.val_loss is None else _val_name(run.settings),
+            validates_on=None if run.val_loss is None else _val_name(run.data.settings),
             cell=run.architecture.cell,
             hidden_size=run.architecture.hidden_size,
             parameters=run.architecture.parameters,
-            steps=run.position.step,
-            seconds=run.position.seconds,
-            finished=run.position.finished,
+            steps=run.steps,
+            seconds=run.seconds,
+            finished=run.finished,
             val_loss=run.val_loss,
-            baseline_loss=data[run.fingerprint].baseline_loss,
+            baseline_loss=data[run.data.fingerprint].baseline_loss,
             differences={name: its[name] for name in differing},
         )
         for run, its in zip(runs, settings, strict=True)
