@@ -28,7 +28,7 @@ def test_a_share_of_0_or_1_is_one_model_and_so_is_a_blend_with_itself(prose_run)
 
 @pytest.mark.parametrize("kinds", [(False, False), (False, True), (True, False), (True, True)])
 @pytest.mark.parametrize("newline", ["", "\n"])
-def test_models_of_any_kinds_blend_alike_alone_and_in_a_batch(kinds, newline):
+def test_models_of_any_kinds_blend_alike_alone_and_in_a_batch(kinds, newline, impatient):
     first = random_weights("gru", chars="abc" + newline, items=kinds[0], scale=1.5)
     second = random_weights(
         units=9,

@@ -99,6 +99,14 @@ def test_a_row_that_goes_back_in_a_batch_takes_its_own_state_along(prose_run):
     assert alone != model.sample("The ", temperature=0, length=40)
 
 
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_stop_ends_a_sample_only_where_it_cuts_no_word_short(prose_run, count):
+    samples = charrnn.load(prose_run).samples("", count, real_words=True, stop="he", seed=0)
+    for sample in samples:
+        assert sample.text.index("he") == len(sample.text) - 2
+        assert_kept({"real_words": True}, sample.text, PROSE.read_text())
+
+
 def test_the_prime_is_exempt(prose_run):
     model, data = charrnn.load(prose_run), PROSE.read_text()
     prime = data[:80] + "tttttttttttttttt"
@@ -108,7 +116,7 @@ def test_the_prime_is_exempt(prose_run):
     assert not text[len(prime)].isalpha()
 
 
-def test_no_repeat_can_use_up_every_stretch_and_then_says_so():
+def test_no_repeat_can_use_up_every_stretch_and_then_says_so(impatient):
     model = charrnn.load(memoryless({"a": 0.7, "b": 0.3}))
     assert len(set(stretches_of(model.sample(no_repeat=3, length=10, seed=0), 3))) == 8
     with pytest.raises(charrnn.SamplingError, match="no way to keep to --no-repeat"):

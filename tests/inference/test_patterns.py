@@ -1,5 +1,6 @@
 import itertools
 import random
+from types import SimpleNamespace
 
 import pytest
 import regex
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import charrnn
+from charrnn.inference.sampling.constraints.patterns import matcher
 from charrnn.inference.sampling.constraints.patterns.automaton import Automaton
 from charrnn.inference.sampling.constraints.patterns.syntax import parse
 from tests.helpers import memoryless, random_weights, saved
@@ -130,7 +132,6 @@ def test_repeats_within_repeats_take_no_exponential_time():
         ("", "((a{1000}){1000}){1000}", "needs 1,000,000,000 characters"),
         ("", r"((a{1000}){1000}){1000}\1", "too costly"),
         ("", "(a?){99999999999}", "too costly"),
-        ("a" * 60, r"(?:(a|aa)+)+\1(?<=b)", "too costly|does not fit"),
         ("", "abЖ", "never saw 'Ж'"),
         ("", r".*\p{Han}", r"never saw '\\p{Han}'"),
         ("", "a{600}", "--length"),
@@ -139,6 +140,23 @@ def test_repeats_within_repeats_take_no_exponential_time():
     ],
     ids=lambda value: value[:20],
 )
-def test_a_hopeless_pattern_is_an_error(list_run, prime, pattern, message):
+def test_a_hopeless_pattern_is_an_error(list_run, prime, pattern, message, impatient):
     with pytest.raises(charrnn.CharRNNError, match=message):
         charrnn.load(list_run).sample(prime, pattern=pattern)
+
+
+def test_a_match_that_takes_exponential_time_is_cut_off(list_run, monkeypatch):
+    monkeypatch.setattr(matcher, "_SECONDS", 0.01)  # `regex` keeps its own time, which is real
+    with pytest.raises(charrnn.InputError, match="too costly to match"):
+        charrnn.load(list_run).sample("a" * 60, pattern=r"(?:(a|aa)+)+\1(?<=b)")
+
+
+def test_many_slow_matches_add_up_and_quick_ones_do_not(monkeypatch):
+    def sample_with_tests_that_take(seconds):
+        clock = SimpleNamespace(process_time=itertools.count(0, seconds).__next__)
+        monkeypatch.setattr(matcher, "time", clock)
+        return charrnn.load(memoryless({"a": 1})).sample(pattern=r"(a)\1+", length=200)
+
+    assert sample_with_tests_that_take(0.0001) == "a" * 200
+    with pytest.raises(charrnn.InputError, match="too costly to match"):
+        sample_with_tests_that_take(0.1)
