@@ -18,7 +18,7 @@ from charrnn.text.vocabulary import UNKNOWN, Ids
 History = tuple[Any, ...]  # the last few keys, the latest first: integers, or an array for each
 State = tuple[list[CellState], History]
 
-_LARGEST_SAFE_LOGIT = 70  # up to here, a sum of exps cannot overflow, and needs no shift
+_SAFE_LOGIT = 70  # up to here, a sum of exps cannot overflow, and needs no shift
 
 
 class NumpyNetwork:
@@ -48,7 +48,7 @@ class NumpyNetwork:
         self._head, self._head_bias = head.T.copy(), bias - bias[held]
         # The norm gives x a length of √units, which in most models keeps every logit safe.
         largest = math.sqrt(np.vecdot(head, head).max() * self.units)
-        self._may_overflow = largest > _LARGEST_SAFE_LOGIT
+        self._may_overflow = largest > _SAFE_LOGIT
         # A product with one of these is far quicker than mean() or sum().
         self._averager = np.full(self.units, 1 / self.units, np.float32)
         self._adder = np.ones(architecture.vocab_size, np.float32)
@@ -98,11 +98,7 @@ class NumpyNetwork:
             variance = ((x * x).dot(self._averager) - mean * mean)[:, None]
         logits = (x * (abs(variance) + NORM_EPSILON) ** -0.5).dot(self._head)
         logits += self._head_bias
-        if (
-            self._may_overflow
-            and logits.size
-            and logits.item(logits.argmax()) > _LARGEST_SAFE_LOGIT
-        ):
+        if self._may_overflow and logits.size and logits.item(logits.argmax()) > _SAFE_LOGIT:
             return log_softmax(logits)
         total = np.exp(logits).dot(self._adder)
         logits -= math.log(total) if is_vector else np.log(total)[:, None]

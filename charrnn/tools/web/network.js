@@ -5,22 +5,25 @@ const sigmoid = (z) => 1 / (1 + Math.exp(-z));
 const tanh = (z) => 2 * sigmoid(2 * z) - 1; // Math.tanh is several times as slow
 
 // Gives the function from x to W·x + b. Each call overwrites the result of the last.
-// Nearly all of the time goes here. Four rows are summed side by side, which is twice as quick as
-// one, where each addition waits for the one before. Spare rows of zeros fill up the last four.
+// Nearly all of the time goes here. Eight rows are summed side by side, since in a single sum each
+// addition would wait for the one before. Spare rows of zeros fill up the last eight.
 function affine(W, b) {
-  const n = W.length / b.length, sums = new Float32Array(4 * Math.ceil(b.length / 4));
+  const n = W.length / b.length, sums = new Float32Array(8 * Math.ceil(b.length / 8));
   const rows = Array.from(sums,
-    (_, row) => row < b.length ? W.subarray(row * n, (row + 1) * n) : new Float32Array(n));
+    (_, r) => r < b.length ? W.subarray(r * n, (r + 1) * n) : new Float32Array(n));
   return (x) => {
     sums.set(b);
-    for (let row = 0; row < rows.length; row += 4) {
-      const w0 = rows[row], w1 = rows[row + 1], w2 = rows[row + 2], w3 = rows[row + 3];
-      let sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
+    for (let r = 0; r < rows.length; r += 8) {
+      const w0 = rows[r], w1 = rows[r + 1], w2 = rows[r + 2], w3 = rows[r + 3];
+      const w4 = rows[r + 4], w5 = rows[r + 5], w6 = rows[r + 6], w7 = rows[r + 7];
+      let s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0;
       for (let k = 0; k < x.length; k++) {
         const value = x[k];
-        sum0 += w0[k] * value; sum1 += w1[k] * value; sum2 += w2[k] * value; sum3 += w3[k] * value;
+        s0 += w0[k] * value; s1 += w1[k] * value; s2 += w2[k] * value; s3 += w3[k] * value;
+        s4 += w4[k] * value; s5 += w5[k] * value; s6 += w6[k] * value; s7 += w7[k] * value;
       }
-      sums[row] += sum0; sums[row + 1] += sum1; sums[row + 2] += sum2; sums[row + 3] += sum3;
+      sums[r] += s0; sums[r + 1] += s1; sums[r + 2] += s2; sums[r + 3] += s3;
+      sums[r + 4] += s4; sums[r + 5] += s5; sums[r + 6] += s6; sums[r + 7] += s7;
     }
     return sums.subarray(0, b.length);
   };
