@@ -13,7 +13,7 @@ from charrnn.inference.scoring.kneser_ney import MOST_CHARS, counting_loss
 from charrnn.model.weights import Architecture
 from charrnn.store import run_data
 from charrnn.store.checkpoint import SavedRun
-from charrnn.store.model_file import read_model
+from charrnn.store.model_file import read_header
 from charrnn.store.run_folder import PathLike, RunFolder, runs_newest_first
 from charrnn.text.corpus import Corpus
 from charrnn.text.files.source import STDIN
@@ -43,14 +43,12 @@ class Row(TypedDict):
 
 
 class _Run(NamedTuple):
-    """What is wanted of a run, without its weights."""
+    """What the headers of a run's two model files say of it."""
 
     folder: RunFolder
-    settings: Settings
     saved: SavedRun
     architecture: Architecture
     val_loss: float | None
-    fingerprint: str  # of its data
 
 
 class _Data(NamedTuple):
@@ -78,16 +76,16 @@ def compare(*runs: PathLike, plot: PathLike | None = None) -> list[Row]:
             _log.info(f"Left out {folder.path}. {error}")
             continue
         found.append(run)
-        if run.fingerprint not in data and run.val_loss is not None:
+        if run.saved.fingerprint not in data and run.val_loss is not None:
             with suppress(CharRNNError):
-                data[run.fingerprint] = _data_of(run_data.corpus(folder, run.saved))
+                data[run.saved.fingerprint] = _data_of(run_data.corpus(folder, run.saved))
     if not found:
         raise InputError("There is no run to compare. Name run folders, or run: charrnn train")
 
     groups = defaultdict(list)
     for run in found:
         # Where the data is gone, only the same data in full shows that the validation was alike.
-        key = data.setdefault(run.fingerprint, _Data(run.fingerprint)).val_key
+        key = data.setdefault(run.saved.fingerprint, _Data(run.saved.fingerprint)).val_key
         groups[None if run.val_loss is None else key].append(run)
     rows = []
     for number, each in enumerate(sorted(groups, key=lambda key: key is None), 1):
@@ -107,9 +105,10 @@ def _runs_at(path: Path) -> list[RunFolder]:
 def _read(folder: RunFolder) -> _Run:
     if not folder.last.is_file():
         raise ModelFileError("It is not a whole run folder.")
-    last, (best, _) = SavedRun.read(folder), read_model(folder.model_file())
-    about = last.settings, last, best.architecture, best.val_loss, last.fingerprint
-    return _Run(folder, *about)
+    best = read_header(folder.model_file())
+    return _Run(
+        folder, SavedRun.read(folder), Architecture(**dict(best.architecture)), best.val_loss
+    )
 
 
 def _data_of(corpus: Corpus) -> _Data:
@@ -121,7 +120,7 @@ def _data_of(corpus: Corpus) -> _Data:
 
 def _ranked(runs: list[_Run], group: int, data: dict[str, _Data]) -> list[Row]:
     runs = sorted(runs, key=lambda run: (run.val_loss or 0, run.folder.path))
-    settings = [run.settings.model_dump(exclude=_IN_COLUMNS) for run in runs]
+    settings = [run.saved.settings.model_dump(exclude=_IN_COLUMNS) for run in runs]
     differing = [
         name for name in settings[0] if any(s[name] != settings[0][name] for s in settings)
     ]
@@ -129,7 +128,7 @@ def _ranked(runs: list[_Run], group: int, data: dict[str, _Data]) -> list[Row]:
         Row(
             run=str(run.folder.path),
             group=group,
-            validates_on=None if run.val_loss is None else _val_name(run.settings),
+            validates_on=None if run.val_loss is None else _val_name(run.saved.settings),
             cell=run.architecture.cell,
             hidden_size=run.architecture.hidden_size,
             parameters=run.architecture.parameters,
@@ -137,7 +136,7 @@ def _ranked(runs: list[_Run], group: int, data: dict[str, _Data]) -> list[Row]:
             seconds=run.saved.seconds,
             finished=run.saved.finished,
             val_loss=run.val_loss,
-            baseline_loss=data[run.fingerprint].baseline_loss,
+            baseline_loss=data[run.saved.fingerprint].baseline_loss,
             differences={name: its[name] for name in differing},
         )
         for run, its in zip(runs, settings, strict=True)
