@@ -41,7 +41,7 @@ class Batch:
         return replace(self, targets=np.full(self.targets.shape, IGNORE), padded=True)
 
 
-def shard_rows(lanes: int, count: int) -> list[slice]:
+def shard_lanes(lanes: int, count: int) -> list[slice]:
     """Deal lanes out in turn, to threads or processes, leaving out any shard that gets none.
 
     Lanes that are sorted by length then make shards of like work. And as a batch of items loses

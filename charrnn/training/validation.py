@@ -34,8 +34,8 @@ class Validator(Stateful):
             if seconds:  # a run of seconds can spare only a few milliseconds for each
                 chars = min(chars, round(_ESTIMATE_CHARS_PER_SECOND * max(seconds, 1)))
             self._excerpts = excerpt_lanes(corpus.val, chars, corpus.vocabulary.items)
-            rows = self._excerpts.rows
-            self._excerpt_ids = self._backend.ids(window(rows, 0, int(rows.lengths[0])).inputs)
+            text = self._excerpts.text
+            self._excerpt_ids = self._backend.ids(window(text, 0, int(text.lengths[0])).inputs)
 
     def validate(self) -> Score | None:
         if not self._has_text:
@@ -52,9 +52,9 @@ class Validator(Stateful):
         return replace(part, loss=loss) if math.isfinite(loss) else None
 
     def _score(self, network: Network, lanes: Lanes) -> Score:
-        engine, count = TorchEngine(network, self._backend), len(lanes.rows)
+        engine, count = TorchEngine(network, self._backend), len(lanes)
         shards = self._world.my_shards(count, max(1, min(self._cores, count // _FEWEST_LANES)))
         parts = self._workers.map(
-            lambda rows: score(engine, lanes.select(rows), self._vocab_size).sum(axis=0), shards
+            lambda shard: score(engine, lanes.select(shard), self._vocab_size).sum(axis=0), shards
         )
         return Score.of(np.sum(self._world.gather(sum(parts, np.zeros(4))), axis=0))

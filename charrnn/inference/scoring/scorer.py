@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from charrnn.inference.engine import Engine
 from charrnn.model.numpy_network import NumpyNetwork
-from charrnn.text.batches import IGNORE, shard_rows, window
+from charrnn.text.batches import IGNORE, shard_lanes, window
 from charrnn.text.encoder import Sequences
 from charrnn.text.vocabulary import UNKNOWN
 
@@ -19,7 +19,7 @@ from charrnn.text.vocabulary import UNKNOWN
 # before it, unscored, which keeps the loss within 0.001 of one unbroken pass.
 _WARM_UP = 200
 _SHORTEST_LANE, _EXCERPT = 2000, 96
-_ROWS = 128
+_LANES = 128
 _MOST_LOGITS, _FEWEST_PLACES = 2**21, 128  # at a time. Each time, all of the head is read
 _MOST_WORKERS = 4  # with more, they would queue for the interpreter
 _MOST_UNITS_FOR_WORKERS = 384  # past this the products are nearly all, and BLAS has every core
@@ -51,20 +51,23 @@ class Score:
 class Lanes:
     """Stretches of text that can be scored apart, longest first."""
 
-    rows: Sequences
+    text: Sequences
     warm_ups: NDArray[np.int64]
     owners: NDArray[np.int64]  # the sequence that each is a part of
     sequence_count: int
 
+    def __len__(self) -> int:
+        return len(self.text)
+
     def select(self, which: slice | NDArray[np.integer]) -> "Lanes":
-        rows = self.rows.select(which)
-        return Lanes(rows, self.warm_ups[which], self.owners[which], self.sequence_count)
+        text = self.text.select(which)
+        return Lanes(text, self.warm_ups[which], self.owners[which], self.sequence_count)
 
 
 def cut_into_lanes(
     sequences: Sequences, length: int | None = None, warm_up: int = _WARM_UP
 ) -> Lanes:
-    length = length or max(_SHORTEST_LANE, math.ceil(sequences.chars / (2 * _ROWS)))
+    length = length or max(_SHORTEST_LANE, math.ceil(sequences.chars / (2 * _LANES)))
     length = min(length, max(sequences.chars, 1))
     counts = -(-sequences.lengths // length)
     owners = np.repeat(np.arange(len(sequences)), counts)
@@ -85,15 +88,13 @@ def excerpt_lanes(sequences: Sequences, chars: int, items: bool) -> Lanes:
         some = sequences.select(np.unique(np.linspace(0, len(sequences) - 1, count, dtype=int)))
         return cut_into_lanes(replace(some, lengths=some.lengths.clip(max=_WARM_UP)))
     lanes = cut_into_lanes(sequences, length=_EXCERPT, warm_up=_EXCERPT // 3)
-    return lanes.select(
-        np.unique(np.linspace(0, len(lanes.rows) - 1, chars // _EXCERPT, dtype=int))
-    )
+    return lanes.select(np.unique(np.linspace(0, len(lanes) - 1, chars // _EXCERPT, dtype=int)))
 
 
 def score(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
     totals = np.zeros((lanes.sequence_count, 4))
-    for first in range(0, len(lanes.rows), _ROWS):
-        group = lanes.select(slice(first, first + _ROWS))
+    for first in range(0, len(lanes), _LANES):
+        group = lanes.select(slice(first, first + _LANES))
         np.add.at(totals, group.owners, _score_group(engine, group, vocab_size))
     return totals
 
@@ -102,33 +103,33 @@ def score_on_all_cores(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
     """BLAS would share out only the products. Lanes in threads share out the gates as well."""
     blas = ThreadpoolController().select(user_api="blas")
     cores = max((library["num_threads"] for library in blas.info()), default=1)
-    workers = min(cores, _MOST_WORKERS, len(lanes.rows) // 16)
+    workers = min(cores, _MOST_WORKERS, len(lanes) // 16)
     if (
         workers < 2
         or not isinstance(engine, NumpyNetwork)
         or engine.units > _MOST_UNITS_FOR_WORKERS
     ):
         return score(engine, lanes, vocab_size)
-    shards = [lanes.select(rows) for rows in shard_rows(len(lanes.rows), workers)]
+    shards = [lanes.select(shard) for shard in shard_lanes(len(lanes), workers)]
     with _BLAS_LIMIT, blas.limit(limits=1), ThreadPool(workers) as pool:
         return np.sum(pool.map(lambda shard: score(engine, shard, vocab_size), shards), axis=0)
 
 
 def _score_group(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
-    totals = np.zeros((len(lanes.rows), 4))
+    totals = np.zeros((len(lanes), 4))
     width = engine.widest_window
     most_places = max(_MOST_LOGITS // vocab_size, _FEWEST_PLACES)
-    while width > engine.widest_window // 8 and width * len(lanes.rows) > most_places:
+    while width > engine.widest_window // 8 and width * len(lanes) > most_places:
         width //= 2
     state = None
-    for offset in range(0, lanes.rows.lengths[0], width):
-        batch = window(lanes.rows, offset, width)
-        rows, times = batch.targets.shape
-        batch.targets[offset + np.arange(times) < lanes.warm_ups[:rows, None]] = IGNORE
-        state = None if batch.fresh else engine.select(state, np.arange(rows))
+    for offset in range(0, lanes.text.lengths[0], width):
+        batch = window(lanes.text, offset, width)
+        count, times = batch.targets.shape
+        batch.targets[offset + np.arange(times) < lanes.warm_ups[:count, None]] = IGNORE
+        state = None if batch.fresh else engine.select(state, np.arange(count))
         losses, right, state = engine.score(batch, state)
         counted = batch.targets != IGNORE
-        row_of = np.nonzero(counted)[0]
+        lane_of = np.nonzero(counted)[0]
         for column, values in enumerate([losses, right, None, batch.targets[counted] == UNKNOWN]):
-            totals[:, column] += np.bincount(row_of, values, len(totals))
+            totals[:, column] += np.bincount(lane_of, values, len(totals))
     return totals

@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist  # in some builds it is all but empty, so no name is imported
 
 from charrnn.errors import CharRNNError, InputError
-from charrnn.text.batches import shard_rows
+from charrnn.text.batches import shard_lanes
 from charrnn.training.hardware import torchrun
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class World:
 
     def my_shards(self, lanes: int, count: int) -> list[slice]:
         """This process's share of `count` shards, or of a few more, so that all have as many."""
-        return shard_rows(lanes, count + -count % self.size)[self.rank :: self.size]
+        return shard_lanes(lanes, count + -count % self.size)[self.rank :: self.size]
 
     def sum(self, tensor: torch.Tensor) -> torch.Tensor:
         """In place."""
