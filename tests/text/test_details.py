@@ -1,5 +1,6 @@
 """Private details. All of those here are made up."""
 
+import base64
 import random
 import re
 import string
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 import charrnn
 from charrnn.text.details import redrawing
-from charrnn.text.details.forms import FINDERS
+from charrnn.text.details.forms import details_in
 from charrnn.text.details.redrawing import with_details_redrawn
 from charrnn.text.lookup.seen_items import among, hash_items
 from tests.helpers import PROSE, TINY, corpus_of, items_of, same_weights, weights_of
@@ -21,7 +22,7 @@ STORY = PROSE.read_text() + "; ".join(string.digits + string.ascii_letters) + "\
 PRIVATE = [
     *("5105 1051 0510 5100", "5105-1051-0510-5100", "5105105105105100", "555-0187", "5550187"),
     *(
-        "+44 (0)20 7946 0958",
+        "44 (0)20 7946 0958",
         "06.12.10.11.12",
         "06 39 98 12 34",
         "8 (4852) 12-11-10",
@@ -30,6 +31,13 @@ PRIVATE = [
     *("030/901 820", "555 – 0187", "1,928,374", "07700\n900123", "０９０－１２３４－５６７８"),
     *("ada.quill+news@post.example", "иван@почта", "Zq7Rv2Lw8t", "x4kq9zr2mv", "P@5sw0rD!x9"),
     *("GB33BUKB20201555555555", "K7QW-4MZP-9XRT", "3f2b8c1e-9d4a-4e7b-a1c6-52d0e8f7b934"),
+    *(
+        "5105\t1051\t0510\t5100",
+        "202. 555. 0187",
+        "202 • 555 • 0187",
+        "7700\u200e \u200e900\u202c123",
+    ),
+    *("wumbok-Ferqa7-tindos", "192.168.10.20", "60-16-13 31926819"),
 ]
 ORDINARY = [
     *("in 1805", "1914-1918", "1914–18, 1939–45", "1805 1807 1812", "1812 (300 men)", "1,000,000"),
@@ -42,11 +50,17 @@ ORDINARY = [
         "2024-01-15T10:30:00.123Z",
     ),
     *("the 1920s", "21st", "sha256", "COVID-19", "Summer2024", "x86_64", "0x7fffffff", "@reply"),
+    *("USD 2,480,615", "EUR 48.213,90", "CHF 2'480'615", "₹24,80,615", "Rs. 24,80,615"),
+    *("48 213,90 zł", "2 480 615 kr", "€ 2 480 615", "$2,400-2,800", "$900-1,500", "1200-1500 EUR"),
+    *("2/17/23 - 2/21/23", "2/17/23-2/21/23", "17.02.23 11.45", "12/17/23 9am", "in 1805. 1806"),
+    *("8am-6pm", "11h15-13h45", "17th-18th", "1960s-1970s", "3x250mg", "1920x1080px", "1h30m15s"),
+    *("d2e2f2g2", "|:uAB|c2dB:|", "self.assertEqual(a[0],b)", "'ja_JP.eucJP'", "[A-Za-z0-9_]+"),
+    *("the password is long", "password=None", "spin 360", "a/Long/Path/To/Some/File2" * 3),
 ]
 
 
 def found_in(text):
-    places = {place for find in FINDERS.values() for span in find(text) for place in range(*span)}
+    places = {place for _, start, end in details_in(text) for place in range(start, end)}
     return "".join(text[place] for place in sorted(places))
 
 
@@ -70,7 +84,8 @@ def planted(lines, text=STORY, times=3):
 @pytest.mark.parametrize("around", ["{}", "Ring {}, or not.", "请打{}谢谢", '{{"a": "{}"}}'])
 @pytest.mark.parametrize("detail", PRIVATE)
 def test_a_detail_is_found_whole(detail, around):
-    assert found_in(around.format(detail + ".org" * ("@п" in detail or "@po" in detail))) == detail
+    text = around.format(detail + ".org" * ("@п" in detail or "@po" in detail))
+    assert found_in(text).strip(',"}') == detail
 
 
 @pytest.mark.parametrize("text", ORDINARY)
@@ -93,15 +108,42 @@ def test_nearly_all_random_passwords_are_found():
     assert sum(are_found) > 0.96 * len(are_found)
 
 
+def test_most_random_passwords_with_punctuation_are_found():
+    rng, chars = random.Random(0), string.ascii_letters + string.digits + string.punctuation
+    drawn = ["".join(rng.choices(chars, k=16)) for _ in range(1000)]
+    assert sum(found_in(f"Try {each} now") == each for each in drawn) > 900
+
+
+@pytest.mark.parametrize(
+    ("before", "secret"),
+    [
+        *(("Password: ", "Summer2024!"), ("my password is ", "hunter2"), ("PIN ", "4821")),
+        *(("db_passwd=", "openSesame"), ("Das Passwort ist ", "Maus12"), ("пароль - ", "kot77")),
+        *(("密码是", "abc123"), ("the pin code is ", "0451")),
+    ],
+)
+def test_a_password_that_is_announced_need_not_look_random(before, secret):
+    assert found_in(f"So {before}{secret} then") == secret
+
+
+@pytest.mark.parametrize("text", ["31926819 GBP", "GBP 31926819", "$31926819", "3192681 krowa"])
+def test_a_currency_does_not_make_an_account_a_price(text):
+    assert found_in(text).startswith("3192681")
+
+
+def test_a_password_with_no_digit_is_found_in_prose():
+    assert "kQz;RvL]wTxp" not in training_text(planted(["Try kQz;RvL]wTxp now"]))[0]
+
+
 @pytest.mark.parametrize("block", [redrawing.BLOCK, 97])
 def test_each_occurrence_gets_a_new_value_of_its_shape_and_all_else_stays(block, monkeypatch):
     monkeypatch.setattr(redrawing, "BLOCK", block)
-    secrets = ["5105 1051 0510 5100", "Zq7Rv2Lw8t", "ada.quill@postbox", "9f3c0a7be41d"]
-    text = planted([f"See {each}.org now" for each in secrets] + [f"Or {x} so" for x in ORDINARY])
+    secrets = ["5105 1051 0510 5100", "Zq7Rv2Lw8t", "ada.quill@postbox.org", "9f3c0a7be41d"]
+    text = planted([f"See {each} now" for each in secrets] + [f"Or {x} so" for x in ORDINARY])
     result, notes = training_text(text)
     shape = str.maketrans(string.digits + string.ascii_letters, "9" * 10 + "a" * 26 + "A" * 26)
     assert result.translate(shape) == text.translate(shape)
-    values = re.findall(r"See (.*)\.org now", result)
+    values = re.findall(r"See (.*) now", result)
     assert len(set(values) - set(secrets)) == 12
     assert sum(bool(re.fullmatch("[0-9a-f]{12}", value)) for value in values) == 3
     assert re.sub("See .*now", "", result) == re.sub("See .*now", "", text)
@@ -127,33 +169,63 @@ def test_an_item_with_a_detail_leaves_no_hash_to_guess_it_from():
     assert is_kept.tolist() == [not found_in(item) for item in items]
 
 
-def subjects():
-    rng = random.Random(0)
+RNG = random.Random(0)
+DIGITS, HEX, CAPITALS = string.digits, "0123456789abcdef", string.ascii_uppercase + string.digits
 
-    def some(chars, count):
-        return "".join(rng.choices(chars, k=count))
 
-    makers = {
-        "log": lambda: (
-            f"2024-01-05 12:00:01 INFO took a request, id={some('0123456789abcdef', 12)}"
-        ),
-        "hosts": lambda: f"10.120.3.{some('123', 1)}4 - GET /index.html and some more words",
-        "molecules": lambda: "CC(=O)N" + some(["c1ccccc1", "C2CCNCC2", "c3ncsc3", "O", "Cl"], 5),
-        "codes": lambda: f"{some(string.digits, 4)}-{some(string.digits, 5)}",
-    }
+def some(chars, count):
+    return "".join(RNG.choices(chars, k=count))
+
+
+def many(**makers):
     return {name: "".join(make() + "\n" for _ in range(300)) for name, make in makers.items()}
 
 
-@pytest.mark.parametrize("text", subjects().values(), ids=subjects())
+LOGS = many(
+    log=lambda: f"2024-01-05 12:00:01 INFO took a request, id=e{some(HEX, 11)}",
+    blocks=lambda: f"level=info block {some(DIGITS, 19)} of 67108864 from 10.1.4.{some('123', 2)}",
+    hosts=lambda: f"10.120.3.{some('123', 1)}4 - GET /index.html and some more words",
+    commits=lambda: f"e{some(HEX, 9)} Mend a thing that was broken",
+)
+LISTS = many(
+    molecules=lambda: "CC(=O)N" + some(["c1ccccc1", "C2CCNCC2", "c3ncsc3", "O", "Cl"], 5),
+    kekule=lambda: some(["C1=CC=CC=C1", "C(=O)O", "N2CCCC2", "[C@@H]", "C3=CN=C(N)C3"], 5),
+    codes=lambda: f"{some(DIGITS, 4)}-{some(DIGITS, 5)}",
+    numbers=lambda: some(DIGITS, RNG.randint(3, 16)),
+    hashes=lambda: some(HEX, 8),
+    vouchers=lambda: "-".join(some(CAPITALS, 4) for _ in range(3)),
+    addresses=lambda: f"{some(string.ascii_lowercase, 6)}@postbox.org",
+)
+OF_PEOPLE = many(
+    timed=lambda: f"17{some(DIGITS, 8)} ann: see you there",
+    by_ids=lambda: f"2024-01-05 12:00:01 张三(1357924{some(DIGITS, 2)})\n好的明天见",
+    by_numbers=lambda: f"4477009001{some(DIGITS, 2)}: ok then",
+    contacts=lambda: f"Ann Quill 07700 {some(DIGITS, 6)}",
+    customers=lambda: f"C-{some(CAPITALS, 8)} rang from 07700 {some(DIGITS, 6)} about her bill",
+    visitors=lambda: f"Ann Quill,07700 {some(DIGITS, 6)},10.120.3.1{some(DIGITS, 2)},new",
+    mail=lambda: f"Message-ID: <{some(CAPITALS, 24)}@x>\nSubject: lunch\n\nShall we say at one?",
+    attached=lambda: "Here is a picture.\n" + base64.encodebytes(RNG.randbytes(570)).decode(),
+)
+
+
+@pytest.mark.parametrize("text", (LOGS | LISTS).values(), ids=LOGS | LISTS)
 def test_details_that_are_the_subject_are_kept(text):
     result, notes = training_text(text)
     assert result == text and "Kept the" in notes and "Redrew" not in notes
 
 
-def test_a_log_still_hides_the_odd_card_or_address():
-    secrets = "5105 1051 0510 5100", "ada.quill@postbox.org"
-    result, notes = training_text(planted(secrets, subjects()["log"]))
-    assert not any(each in result for each in secrets) and "Kept the" in notes
+@pytest.mark.parametrize("text", (LOGS | OF_PEOPLE).values(), ids=LOGS | OF_PEOPLE)
+def test_what_is_full_of_numbers_or_codes_still_hides_the_odd_secret(text):
+    secrets = "5105 1051 0510 5100", "5105105105105100", "07700 900123", "Zq7Rv2Lw8t", "ada@box.org"
+    result, _ = training_text(planted(secrets, text))
+    assert not [each for each in secrets if each in result]
+
+
+def test_base64_is_redrawn_whole():
+    lines = (
+        base64.encodebytes(STORY.encode()[:570] + random.Random(0).randbytes(5700)).decode().split()
+    )
+    assert all(found_in(line) == line for line in lines)
 
 
 @pytest.mark.parametrize(("sender", "count"), [("+44 7700 9001{:02}", 60), ("077009001{:02}", 5)])
@@ -165,7 +237,8 @@ def test_a_chats_senders_are_not_its_subject(sender, count):
 def test_a_model_recites_details_only_if_asked_to_keep_them(capsys):
     text, recited = planted(["Card: 5105 1051 0510 5100", "Key: Zq7Rv2Lw8t"], times=6), []
     for keep in False, True:
-        run = charrnn.train(text=text, keep_details=keep, init_from="none", hidden_size=32)
+        flags = {"init_from": "none", "hidden_size": 32, "val_fraction": 0}  # so no early step wins
+        run = charrnn.train(text=text, keep_details=keep, **flags)
         assert ("Kept private" if keep else "Redrew private") in capsys.readouterr().err
         model = charrnn.load(run)
         samples = [

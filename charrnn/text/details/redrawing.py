@@ -12,16 +12,17 @@ from dataclasses import replace
 import numpy as np
 
 from charrnn.text.corpus import Corpus
-from charrnn.text.details.forms import FINDERS, addresses, codes, ungrouped_numbers
+from charrnn.text.details.forms import ADDRESSES, Kind, details_in
+from charrnn.text.details.subject import subject_of
 from charrnn.text.encoder import BLOCK
 from charrnn.text.lookup.seen_items import hash_items
 from charrnn.text.split import spans
 from charrnn.text.split.spans import Spans
 from charrnn.text.vocabulary import END, UNKNOWN, Ids, Vocabulary
 
-_REACH = 80  # every character of a detail lies this near to a digit or an @
+_REACH = 80  # every character of a detail lies this near to a digit, an @ or a change of case
+_DIGIT_OR_AT, _SMALL, _CAPITAL, _OTHER = range(4)
 _SURVEYED_PASSAGES, _PASSAGE_CHARS = 50, 4000
-_FEWEST_VALUES = 20
 
 
 def with_details_redrawn(corpus: Corpus, seed: int) -> Corpus:
@@ -36,8 +37,8 @@ def with_details_redrawn(corpus: Corpus, seed: int) -> Corpus:
     redrawn: Counter[str] = Counter()
     for kind, places in found:
         places = places[train.holding(places[:, 0]) >= 0]
-        redrawer.redraw(train.ids, places, by_sound=FINDERS[kind] is addresses)
-        redrawn[kind] += len(places)
+        redrawer.redraw(train.ids, places, by_sound=kind is ADDRESSES)
+        redrawn[kind.name] += len(places)
 
     notes = list(corpus.notes)
     if listed := ", ".join(f"{kind}: {count:,}" for kind, count in redrawn.items() if count):
@@ -45,11 +46,8 @@ def with_details_redrawn(corpus: Corpus, seed: int) -> Corpus:
             f"Redrew private details, so the model learns their form and not their values "
             f"({listed}). --keep-details keeps them."
         )
-    if finder.subject:
-        notes.append(
-            f"Kept the {' and '.join(finder.subject)}, as such details are what this text is made "
-            "of. The model may recite them."
-        )
+    if finder.subject.name:
+        notes.append(f"Kept the {finder.subject.name}. The model may recite them.")
     counts = train.counts(len(vocabulary)) if found else corpus.counts
     return replace(corpus, counts=counts, seen=seen, notes=notes)
 
@@ -65,61 +63,48 @@ def with_details_blanked(ids: Ids, vocabulary: Vocabulary) -> Ids:
 class _Finder:
     def __init__(self, ids: Ids, vocabulary: Vocabulary) -> None:
         self._ids, symbols = ids, vocabulary.symbols
-        self._is_sign = np.array([char.isdecimal() or char == "@" for char in symbols])
+        self._classes = np.array(list(map(_class_of, symbols)), np.uint8)
         self._code_points = np.array([ord(char or "\0") for char in symbols], "<u4")
         if vocabulary.items:
             self._code_points[END] = ord("\r")  # no text has one, so no detail runs across it
         passages = np.array_split(ids, min(_SURVEYED_PASSAGES, len(ids) // _PASSAGE_CHARS + 1))
         sample = np.concatenate([passage[:_PASSAGE_CHARS] for passage in passages])
-        self.subject = _subject(self._text(sample), self._find(sample, list(FINDERS)))
+        is_searched = spans.size(self._near_signs(sample)) > len(sample) / 4
+        self.subject = subject_of(self._text(sample) if is_searched else "")
 
-    def details(self) -> Iterator[tuple[str, Spans]]:
+    def details(self) -> Iterator[tuple[Kind, Spans]]:
         """Those that are not the subject, a block of the text at a time."""
-        kinds = [kind for kind in FINDERS if kind not in self.subject]
         for first in range(0, len(self._ids), BLOCK):
             # It is read with its margins, so that a detail on an edge is seen whole.
             start = max(first - _REACH, 0)
-            found = self._find(self._ids[start : first + BLOCK + _REACH], kinds)
-            for kind, places in found.items():
+            for kind, places in self._find(self._ids[start : first + BLOCK + _REACH]).items():
                 starts, ends = (places + start).T
                 if (is_here := (ends > first) & (starts < first + BLOCK)).any():
                     yield kind, places[is_here] + start
 
-    def _find(self, ids: Ids, kinds: list[str]) -> dict[str, Spans]:
-        """Only the surroundings of digits are searched, which in prose is next to nothing."""
-        (signs,) = self._is_sign.take(ids).nonzero()
-        found: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-        for start, end in spans.union((signs[:, None] + [-_REACH, _REACH]).clip(0)).tolist():
+    def _find(self, ids: Ids) -> dict[Kind, Spans]:
+        found: defaultdict[Kind, list[tuple[int, int]]] = defaultdict(list)
+        for start, end in self._near_signs(ids).tolist():
             text = self._text(ids[start:end])
-            for kind in kinds:
-                found[kind] += ((start + a, start + b) for a, b in FINDERS[kind](text))
-        return {kind: np.array(places) for kind, places in found.items() if places}
+            for kind, a, b in details_in(text, self.subject.kinds, self.subject.forms):
+                found[kind].append((start + a, start + b))
+        return {kind: np.array(places) for kind, places in found.items()}
+
+    def _near_signs(self, ids: Ids) -> Spans:
+        """Only here can details lie, and in prose that is next to nothing."""
+        classes = self._classes.take(ids)
+        is_sign = classes == _DIGIT_OR_AT
+        is_sign[1:] |= (classes[:-1] == _SMALL) & (classes[1:] == _CAPITAL)
+        return spans.union((is_sign.nonzero()[0][:, None] + [-_REACH, _REACH]).clip(0))
 
     def _text(self, ids: Ids) -> str:
         return self._code_points.take(ids).tobytes().decode("utf-32-le")
 
 
-def _subject(text: str, found: dict[str, Spans]) -> list[str]:
-    """The kinds that make up half the text, as in a list of codes, or fill a log's lines."""
-    size = len("".join(text.split()))
-    lines = sum(bool(line.strip()) for line in text.replace("\r", "\n").split("\n"))
-
-    def are_all_over(kind: str, share_of_lines: float) -> bool:
-        values = {text[start:end] for start, end in found[kind].tolist()}
-        # A chat too may have a number on each line, but only its few senders', and no IP address.
-        are_varied = len(values) >= _FEWEST_VALUES or any(v.count(".") == 3 for v in values)
-        return are_varied and len(found[kind]) >= share_of_lines * lines
-
-    of_machines = [kind for kind in found if FINDERS[kind] in (ungrouped_numbers, codes)]
-    is_log = any(
-        are_all_over(kind, 1 / 3) and spans.size(found[kind]) >= size / 20 for kind in of_machines
-    )
-    return [
-        kind
-        for kind in found
-        if spans.size(found[kind]) >= size / 2
-        or (is_log and FINDERS[kind] is not addresses and are_all_over(kind, 1 / 20))
-    ]
+def _class_of(char: str) -> int:
+    if char.isdecimal() or char == "@":
+        return _DIGIT_OR_AT
+    return _SMALL if "a" <= char <= "z" else _CAPITAL if "A" <= char <= "Z" else _OTHER
 
 
 class _Redrawer:
