@@ -301,3 +301,70 @@ def test_a_picture_in_a_message_costs_none_of_its_text():
     parts = [["a"], [{"content_type": "image", "width": 8}, "b"]]
     chat = {"mapping": {f"{n}0a1b2c3-4d": {"content": {"parts": p}} for n, p in enumerate(parts)}}
     assert items(saved([chat]), field="content.parts") == ["a", "b"]
+
+
+POEMS = {
+    "ode": {"lines": ["a", "b"], "tags": ["sad", "old"]},
+    "song": {"lines": ["c", "d", "e"], "tags": ["glad"]},
+}
+
+
+def test_a_poems_lines_and_tags_are_no_columns():
+    for name, poem in POEMS.items():
+        saved(poem, f"poems/{name}.json")
+    for data in saved(POEMS), "poems":
+        assert items(data, field="lines", where=["tags=old", "tags=glad"]) == ["a\nb", "c\nd\ne"]
+
+
+def test_each_table_of_a_folder_may_be_kept_by_columns():
+    saved({"text": ["a", "b"], "by": ["A", "B"]}, "tables/1.json")
+    saved({"text": ["c"], "by": ["C"]}, "tables/2.json")
+    assert labelled("tables", field="text", label="by")[0] == [(c, c.upper()) for c in "abc"]
+
+
+@pytest.mark.parametrize("day", ["2024-01-{:02}T00:00:00.000", "2024-01-{:02} 10:00", "19{:02}-01"])
+def test_a_column_may_be_indexed_by_dates(day):
+    column = {day.format(n): name for n, name in enumerate(NAMES)}
+    found, _ = in_any_order({"text": column, "by": column}, field="text", label="by")
+    assert found == [(name, name) for name in sorted(NAMES)]
+
+
+@pytest.mark.parametrize("field", ["body", "data.body"])
+def test_every_reply_of_a_reddit_thread_is_read_though_it_echoes_its_parent(field):
+    def listing(*children):
+        return {"kind": "Listing", "data": {"children": list(children)}}
+
+    def comment(body, author, *replies):
+        data = {"body": body, "author": author, "replies": listing(*replies) if replies else ""}
+        return {"kind": "t1", "data": data}
+
+    thread = listing(comment("yes or no", "a", comment("no", "b", comment("no", "c"))))
+    found, notes = in_any_order([thread], field=field, label="author")
+    assert found == [("no", "b"), ("no", "c"), ("yes or no", "a")] and "Skipped" not in notes
+
+
+def test_slacks_blocks_are_counted_and_not_read_again():
+    def message(text):
+        section = {"type": "rich_text_section", "elements": [{"type": "text", "text": text}]}
+        own = {"type": "message", "user": "U1", "ts": "1.0", "text": text.replace("&", "&amp;")}
+        return own | {"blocks": [{"type": "rich_text", "elements": [section]}]}
+
+    found, notes = in_any_order([message(f"{name} & co") for name in NAMES], field="text")
+    assert len(found) == 30
+    assert re.search(r"of \.blocks\.elements\.elements\.text, which repeat .*: 30\.", notes)
+
+
+@pytest.mark.parametrize("count", [1, 3, 300])
+def test_a_transcript_is_read_once_however_many_segments_it_has(count):
+    lines = sorted(f"line {number}" for number in range(count))
+    segments = [{"start": 0, "end": 1, "text": f" {line}"} for line in lines]
+    transcript = {"text": " ".join(lines), "segments": segments, "language": "en"}
+    assert in_any_order(transcript, field="text")[0] == [(line, "") for line in lines]
+    assert in_any_order([transcript] * 2, field="text")[0] == [(" ".join(lines), "")] * 2
+
+
+def test_a_comment_takes_no_outer_name_that_its_post_has_a_meaning_for():
+    posts = [{"author": "ann", "text": "post", "comments": [{"text": "comment"}]}]
+    site = {"author": "the editor", "site": "club", "posts": posts}
+    found, _ = in_any_order(site, field="text", label="author", where="site=club")
+    assert found == [("comment", ""), ("post", "ann")]

@@ -10,8 +10,8 @@ from charrnn.text.files.skipped import Skipped
 from charrnn.text.files.source import Source
 from charrnn.text.reading.decoding import clean, without_half_characters
 from charrnn.text.reading.formats.json.stream import LISTS, OBJECTS, JsonStream
-from charrnn.text.reading.formats.json.survey import MOST_KEYS, is_id
-from charrnn.text.reading.formats.json.values import as_cell, as_text
+from charrnn.text.reading.formats.json.survey import MOST_KEYS
+from charrnn.text.reading.formats.json.values import as_cell, as_text, is_id
 
 _MOST_LISTED, _MOST_VALUES = 40, 100_000
 

@@ -16,14 +16,15 @@ class Plan:
     ) -> None:
         self._fields = fields = names[:field_count]
         ends = [p for p in root.all_within() if p.names and (p.texts or not p.non_texts)]
-        # Telegram and Slack spell each message out again, in a list of its pieces.
-        texts = [p for p in ends if set(p.names) & set(fields) and 2 * p.pieces <= p.texts]
-        wanted = [p for p in texts if not (is_lone_document and _is_title(p))]
+        texts = [p for p in ends if set(p.names) & set(fields)]
+        titles = {p for p in texts if is_lone_document and _is_title(p)}
+        self.pieces = [p for p in texts if _is_pieces(p, titles)]
+        texts = [p for p in texts if p not in self.pieces]
+        wanted = [p for p in texts if p not in titles]
 
         holders = {_holder(p, name): None for p in wanted for name in p.names if name in fields}
         self._records = {p: None for p in holders if not any(q in holders for q in _around(p))}
         self.leading_to_records = {each for record in self._records for each in record.lineage()}
-        # Each value is read with the nearest object that is, or holds, a record.
         self._read_with: defaultdict[Place | None, list[Place]] = defaultdict(list)
         for end in ends:
             self._read_with[self.reader_of(end)].append(end)
@@ -40,7 +41,11 @@ class Plan:
         self.missing = min(lacks, key=len, default=list(names))  # they must meet in one record
 
     def reader_of(self, end: Place) -> Place | None:
-        return next((place for place in _around(end) if place in self.leading_to_records), None)
+        """The record that it lies in or, failing that, the nearest object that holds records."""
+        around = _around(end)
+        readers = [place for place in around if place in self._records]
+        readers += (place for place in around if place in self.leading_to_records)
+        return next(iter(readers), None)
 
     def _meaning(self, name: str, record: Place) -> Place | None:
         """The record's own key or, failing that, the one path around it that ends so."""
@@ -55,8 +60,11 @@ class Plan:
             # A comment must not pass for the work of whoever wrote the post.
             outer = list(record.lineage())[1:]
             theirs = {q for p in outer if p in self._records for q in [p, *_around(p)]}
-            for place in (each for each in outer if each not in theirs):
-                found += (end for end in self._read_with[place] if name in end.names)
+            for place in outer:
+                there = [end for end in self._read_with[place] if name in end.names]
+                if there and place in theirs:
+                    break  # nor of anyone further out, whom the post itself does not take
+                found += there
             own = [end for end in found if "." in name and fits(end.path, f".{name}")]
         if len(own or found) > 1:
             raise _ambiguous(name, own or found)
@@ -85,8 +93,21 @@ def _is_title(end: Place) -> bool:
     """As the first name is in {"name": "Hits", "songs": [{"name": ...}, ...]}."""
     if is_repeated(end) or not end.parent:
         return False
-    alike = (p for p in end.parent.all_within() if p.names == end.names and p is not end)
-    return sum(p.texts - p.pieces for p in alike) > 1
+    alike = [
+        p for p in end.parent.all_within() if p.names == end.names and p is not end and p.texts
+    ]
+    return len(alike) > 1 or any(map(is_repeated, alike))
+
+
+def _is_pieces(end: Place, titles: set[Place]) -> bool:
+    """Telegram and Slack spell each message out again, in a list of its pieces."""
+    if not end.pieces or 2 * end.pieces < end.texts:
+        return False
+    holder, *outer = list(end.lineage())[1:]
+    whole = next(c for p in outer for c in p.children.values() if end.names[0] in c.names)
+    # A reply too may repeat a word of its parent's, but the two have much the same keys.
+    keys = _around(whole)[0].keys
+    return whole not in titles and 2 * len(keys & holder.keys) < len(keys | holder.keys)
 
 
 def _ambiguous(name: str, ends: list[Place]) -> InputError:

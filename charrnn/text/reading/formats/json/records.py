@@ -19,6 +19,7 @@ from charrnn.text.reading.formats.json.values import Cell, as_cell, as_text
 
 # A record's place, then a cell for each name. Until a cell has been read, its place stands in.
 Record = list[Any]
+Cells = dict[Place, Cell]
 
 
 class JsonReader:
@@ -39,9 +40,8 @@ class JsonReader:
         self._ends: defaultdict[Place | None, set[Place]] = defaultdict(set)  # by their readers
         for end in (end for ends in plan.records.values() for end in ends if end):
             self._ends[plan.reader_of(end)].add(end)
-        self._leading_to_ends = {
-            p for ends in self._ends.values() for e in ends for p in e.lineage()
-        }
+        self._all_ends = {end for ends in self._ends.values() for end in ends}
+        self._leading_to_ends = {place for end in self._all_ends for place in end.lineage()}
         self._last_keys = {name.rpartition(".")[2] for name in names}
         self._account_for_paths()
 
@@ -70,10 +70,10 @@ class JsonReader:
         if missing or not self._names:
             raise self._no_such_field(source, missing)
         has_records, self._lacking = False, 0
-        for place, *cells in (r for value in stream for r in self._within(value, survey.root)):
+        for place, *cells in (r for value in stream for r in self._within(value, survey.root, {})):
             has_records = True
             may_be_table = is_document and not is_repeated(place)
-            yield from self._by_columns(cells) if may_be_table else [cells]
+            yield from self._by_columns(place, cells) if may_be_table else [cells]
         if not has_records:
             raise self._no_such_field(source, self._fields)
         if self._lacking:
@@ -92,18 +92,18 @@ class JsonReader:
             raise self._no_such_field(source, self._fields)
         return [as_cell(value)]
 
-    def _within(self, value: Any, place: Place) -> Iterator[Record]:
+    def _within(self, value: Any, place: Place, cells: Cells) -> Iterator[Record]:
+        """`cells` is shared by the objects that have no list between them."""
         if isinstance(value, OBJECTS):
-            yield from self._within_object(value, place)
+            yield from self._within_object(value, place, cells)
         elif not isinstance(value, LISTS):
             self._lacking += place in self._plan.records and value is not None
         elif (each := place.children.get(EACH)) and each in self._plan.leading_to_records:
             for member in value:
-                yield from self._within(member, each)
+                yield from self._within(member, each, {})
 
-    def _within_object(self, value: Any, place: Place) -> Iterator[Record]:
+    def _within_object(self, value: Any, place: Place, cells: Cells) -> Iterator[Record]:
         ends, is_record = self._ends[place], place in self._plan.records
-        cells: dict[Place, Cell] = {}
         waiting: deque[Record] = deque()  # for a label that may yet come, or for their parent
 
         def filled(record: Record) -> Record:
@@ -112,12 +112,14 @@ class JsonReader:
         for key, member in value.items():
             if (child := self._survey.child(place, key)) is None:
                 continue
-            if child in ends or child not in self._plan.leading_to_records:
+            if child in self._all_ends or child not in self._plan.leading_to_records:
                 self._collect(member, key, child, cells)
-            elif is_record or len(cells) < len(ends):
-                waiting += self._within(member, child)
+                continue
+            inner = self._within(member, child, {} if child.step == EACH else cells)
+            if is_record or not ends <= cells.keys():
+                waiting += inner
             else:
-                yield from map(filled, self._within(member, child))
+                yield from map(filled, inner)
         if is_record and getattr(value, "is_sound", True):
             own = self._plan.records[place]
             if cells.keys().isdisjoint(own[: len(self._fields)]):
@@ -127,7 +129,7 @@ class JsonReader:
         while waiting:
             yield filled(waiting.popleft())
 
-    def _collect(self, value: Any, key: str, place: Place, cells: dict[Place, Cell]) -> None:
+    def _collect(self, value: Any, key: str, place: Place, cells: Cells) -> None:
         if place not in self._leading_to_ends:
             return
         if self._leading_to_ends.isdisjoint(place.children.values()):
@@ -138,24 +140,27 @@ class JsonReader:
                 if child := self._survey.child(place, key):
                     self._collect(member, key, child, cells)
 
-    def _by_columns(self, cells: list[Cell]) -> Iterable[list[Cell]]:
-        """Among other records, though, one list is more likely to be the lines of a poem."""
-        first, columns = cells[0], [cell for cell in cells if isinstance(cell, list | dict)]
-        is_alone = self._is_lone and len(self._plan.records) == 1
+    def _by_columns(self, place: Place, cells: list[Cell]) -> Iterable[list[Cell]]:
+        """Among other records, though, lists are more likely to be a poem's lines and its tags."""
+        first, lengths = cells[0], [e.members for e in self._plan.records[place] if e and e.members]
+        are_parallel = len(lengths) > 1 and len(set(lengths)) == 1
+        are_columns = len(self._plan.records) == 1 and (self._is_lone or are_parallel)
         is_table = all(isinstance(cell, list | dict) for cell in cells[: len(self._fields)])
         if isinstance(first, dict) and is_table:
             return ([c.get(key, "") if isinstance(c, dict) else c for c in cells] for key in first)
-        if isinstance(first, list) and is_table and (is_alone or len(columns) > 1):
+        if isinstance(first, list) and is_table and are_columns:
             length = len(first)
             whole = (c if isinstance(c, list) and len(c) == length else [c] * length for c in cells)
             return map(list, zip(*whole, strict=True))
         return [cells]
 
     def _account_for_paths(self) -> None:
-        for end in self._plan.passed_over:
-            self._skipped.counts[f"values of {_whole(end)}, which are not records' own"] += (
-                end.texts
-            )
+        for ends, reason in [
+            (self._plan.passed_over, "are not records' own"),
+            (self._plan.pieces, "repeat a part of their record's text"),
+        ]:
+            for end in sorted(ends, key=_whole):
+                self._skipped.counts[f"values of {_whole(end)}, which {reason}"] += end.texts
         read: Counter[str] = Counter()
         for end in sorted(self._plan.read, key=_whole):
             read[_whole(end)] += end.values

@@ -24,7 +24,7 @@ _FEW_FAULTS, _MANY_FAULTS = 100, 10_000  # with more than records, it is not JSO
 _GAP = re.compile(r"[\s,;]*")  # so a comma too many, which people leave, does no harm
 _TWO_LINES = re.compile(r"[^[\n]*\n\{")  # how JSON Lines begins, and an array does not
 _COMMA_AND_END = re.compile(r",?\s*[]}]")
-_NUMBERED = re.compile(r'\{\s*"\d+"')
+_FIRST_KEY = re.compile(r'\{\s*"([^"]*)')
 _NEXT_RECORD = re.compile(r"\}\s*,\s*\{")
 _COLON = re.compile(r"\s*:\s*")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|[][{},]')
@@ -48,8 +48,8 @@ class OpenObject:
 
     members: Iterator[tuple[str, Any]]
 
-    def __init__(self, is_numbered: bool) -> None:
-        self.is_numbered, self.is_sound = is_numbered, True
+    def __init__(self, first_key: str) -> None:
+        self.first_key, self.is_sound = first_key, True
 
     def items(self) -> Iterator[tuple[str, Any]]:
         return self.members
@@ -106,7 +106,8 @@ class JsonStream:
                 raise
         except _TooLarge:
             pass
-        opened = OpenObject(is_numbered=bool(_NUMBERED.match(self._text, self._at)))
+        first_key = _FIRST_KEY.match(self._text, self._at)
+        opened = OpenObject(first_key[1] if first_key else "")
         opened.members = self._pairs(opened, depth + 1)
         self._at += 1
         return opened if opener == "{" else OpenList(self._members(depth + 1))

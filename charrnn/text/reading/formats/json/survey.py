@@ -3,7 +3,7 @@
 Names are given their meaning only after this. So it cannot depend on which record comes first.
 """
 
-import re
+import html
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -20,12 +20,10 @@ from charrnn.text.reading.formats.json.stream import (
     JsonStream,
     too_deep,
 )
-from charrnn.text.reading.formats.json.values import as_cell, as_text, is_numbered
+from charrnn.text.reading.formats.json.values import as_cell, as_text, is_column, is_id
 
 EACH = "*"  # the step to each member of a list, or of an object whose keys are ids
 MOST_KEYS = 200  # an object with more that hold containers is keyed by ids, however they look
-_MOST_PIECES = 100  # in which a record may spell out its own text again
-_ID = re.compile(r"\d+|(?=(?:\D*+\d){4})\S{8,}")
 _CONTAINERS = *LISTS, *OBJECTS
 
 
@@ -36,9 +34,11 @@ class Place:
         self.parent, self.step, self.spelling = parent, step, spelling
         self.depth: int = parent.depth + 1 if parent else 0
         self.children: dict[str, Place] = {}
+        self.keys: set[str] = set()  # of its objects
         self.is_keyed_by_ids = False
         self.names: list[str] = []  # those asked for that end here
         self.values = self.texts = self.non_texts = 0
+        self.members = 0  # of its values that are lists
         self.pieces = 0  # of its texts, those that are a part of the text of what holds them
 
     @property
@@ -59,8 +59,8 @@ class Place:
             yield from child.all_within()
 
 
-def is_id(key: str) -> bool:
-    return _ID.fullmatch(key) is not None
+# For each place, how many texts it has within some value, and the longest, which speaks for all.
+_Texts = dict[Place, tuple[int, str]]
 
 
 def fits(path: str, name: str) -> bool:
@@ -101,12 +101,12 @@ class Survey:
         is_named = any(f".{folded(key)}." in f".{folded(name)}." for name in self._names)
         return EACH if is_id(key) and not is_named else f".{folded(key)}", is_named
 
-    def _note(self, value: Any, place: Place) -> list[tuple[Place, str]]:
-        """Gives the outermost texts of the first field in it, unless there are very many."""
+    def _note(self, value: Any, place: Place) -> _Texts:
+        """Gives the outermost texts of the first field in it."""
         if place.depth > limits.MAX_JSON_DEPTH:
             raise too_deep(self._source)
         is_object = isinstance(value, OBJECTS)
-        if place.names and (not is_object or is_numbered(value)):
+        if place.names and (not is_object or is_column(value)):
             return self._note_cell(value, place)
         if is_object and not self._has_objects:
             self._has_objects = True
@@ -114,29 +114,22 @@ class Survey:
             if not self._names:
                 raise _NeedsAField
         place.non_texts += 1
-        inner: list[tuple[Place, str]] = []
-        own = None
+        own: _Texts = {}
+        inner: _Texts = {}
         for child, member in self._members(value, place):
-            found = self._note(member, child)
-            if found and self._names[0] in child.names:
-                own = found[0]
-            elif len(inner) <= _MOST_PIECES:
-                inner += found
-        if len(inner) > _MOST_PIECES:
-            inner = []
-        if own is None:
-            return inner
-        for its_place, text in inner:
-            its_place.pieces += bool(text.strip()) and text in own[1]
-        return [own]
+            _add(self._note(member, child), own if self._names[0] in child.names else inner)
+        if own and inner:
+            _count_pieces(inner, whole=max(text for _, text in own.values()))
+        return own or inner
 
-    def _note_cell(self, value: Any, place: Place) -> list[tuple[Place, str]]:
+    def _note_cell(self, value: Any, place: Place) -> _Texts:
         cell = as_cell(value)
         place.values += 1
         place.texts += bool(cell.strip() if isinstance(cell, str) else cell)
         place.non_texts += cell is None
+        place.members += len(cell) if isinstance(cell, list) else 0
         text = as_text(cell) if self._names[0] in place.names else None
-        return [] if text is None else [(place, text)]
+        return {} if text is None else {place: (bool(text.strip()), text)}
 
     def _members(self, value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
         """Those that could be or hold what a name means."""
@@ -146,11 +139,11 @@ class Survey:
                     yield self._made(place, EACH), member
         elif isinstance(value, OBJECTS):
             for key, member in value.items():
-                if isinstance(member, _CONTAINERS) or self._step(key)[1]:
-                    yield (
-                        self.child(place, key) or self._made(place, self._step(key)[0], key),
-                        member,
-                    )
+                step, is_named = self._step(key)
+                if len(place.keys) < MOST_KEYS:
+                    place.keys.add(step)
+                if is_named or isinstance(member, _CONTAINERS):
+                    yield self.child(place, key) or self._made(place, step, key), member
 
     def _made(self, place: Place, step: str, key: str = "") -> Place:
         """The child at that step, made if need be."""
@@ -169,7 +162,24 @@ class Survey:
 
     def _merge(self, old: Place, new: Place) -> None:
         new.is_keyed_by_ids |= old.is_keyed_by_ids
-        for count in "values", "texts", "non_texts", "pieces":
+        new.keys |= old.keys
+        for count in "values", "texts", "non_texts", "members", "pieces":
             setattr(new, count, getattr(new, count) + getattr(old, count))
         for child in old.children.values():
             self._merge(child, self._made(new, child.step, child.spelling))
+
+
+def _add(texts: _Texts, to: _Texts) -> None:
+    for place, (count, text) in texts.items():
+        earlier, longest = to.get(place, (0, ""))
+        to[place] = (
+            earlier + count,
+            text if (len(text), text) > (len(longest), longest) else longest,
+        )
+
+
+def _count_pieces(texts: _Texts, whole: str) -> None:
+    """Slack writes &amp; in a message's text, and & in its pieces."""
+    for place, (count, longest) in texts.items():
+        if longest.strip() in whole or longest.strip() in html.unescape(whole):
+            place.pieces += count

@@ -1,15 +1,21 @@
 """JSON's values as text."""
 
+import re
 from typing import Any
 
 from charrnn.text.reading.formats.json.stream import LISTS, OBJECTS
 
-# A text; a list of them; a column, numbered as pandas writes it; or None for what is not text.
+# A text; a list of them; a column, indexed as pandas writes it; or None for what is not text.
 Cell = str | list[str] | dict[str, str] | None
+_ID = re.compile(r"\d+|\d{4}-\d\d.*|(?=(?:\D*+\d){4})\S{8,}")  # a number, a date or a code
 
 
-def is_numbered(value: Any) -> bool:
-    return next(iter(value), "").isdecimal() if isinstance(value, dict) else value.is_numbered
+def is_id(key: str) -> bool:
+    return _ID.fullmatch(key) is not None
+
+
+def is_column(value: Any) -> bool:
+    return is_id(next(iter(value), "") if isinstance(value, dict) else value.first_key)
 
 
 def as_cell(value: Any) -> Cell:
@@ -18,7 +24,7 @@ def as_cell(value: Any) -> Cell:
     if isinstance(value, list) and set(map(type, value)) <= {str}:
         return value
     if isinstance(value, OBJECTS):
-        if not is_numbered(value):
+        if not is_column(value):
             return None
         column = {key: as_text(as_cell(member)) for key, member in value.items()}
         return {key: text for key, text in column.items() if text is not None} or None
