@@ -16,6 +16,7 @@ class Plan:
     ) -> None:
         self._fields = fields = names[:field_count]
         ends = [p for p in root.all_within() if p.names and (p.texts or not p.non_texts)]
+        ends.sort(key=lambda end: end.path)  # so that even an error is the same in any order
         texts = [p for p in ends if set(p.names) & set(fields)]
         titles = {p for p in texts if is_lone_document and _is_title(p)}
         self.pieces = [p for p in texts if _is_pieces(p, titles)]
@@ -104,7 +105,8 @@ def _is_pieces(end: Place, titles: set[Place]) -> bool:
     if not end.pieces or 2 * end.pieces < end.texts:
         return False
     holder, *outer = list(end.lineage())[1:]
-    whole = next(c for p in outer for c in p.children.values() if end.names[0] in c.names)
+    beside = (child for place in outer for child in place.children.values())
+    whole = next(place for place in beside if place.texts and end.names[0] in place.names)
     # A reply too may repeat a word of its parent's, but the two have much the same keys.
     keys = _around(whole)[0].keys
     return whole not in titles and 2 * len(keys & holder.keys) < len(keys | holder.keys)

@@ -2,12 +2,14 @@
 
 The standard decoder reads whatever fits in the window. A container that does not, or that has a
 fault somewhere, is opened, and its members are read one by one. So a fault costs only its record.
+Streaming libraries stop at the first fault, and at the half emoji that exports often have.
 """
 
 import json
 import re
 from collections import deque
 from collections.abc import Iterator
+from types import GeneratorType
 from typing import Any
 
 from charrnn import limits
@@ -33,18 +35,11 @@ _DECODER = json.JSONDecoder(
 )
 
 
-class OpenList:
-    """Like a list, but it can be read only once, and only until the next value is asked for."""
-
-    def __init__(self, members: Iterator[Any]) -> None:
-        self.members = members
-
-    def __iter__(self) -> Iterator[Any]:
-        return self.members
-
-
 class OpenObject:
-    """The same for a dict. Only once it has been read does it know whether it `is_sound`."""
+    """Like a dict, but it can be read only once, and only until the next value is asked for.
+
+    Only then does it know whether it `is_sound`. An open list is simply a generator.
+    """
 
     members: Iterator[tuple[str, Any]]
 
@@ -55,7 +50,7 @@ class OpenObject:
         return self.members
 
 
-LISTS, OBJECTS = (list, OpenList), (dict, OpenObject)
+LISTS, OBJECTS = (list, GeneratorType), (dict, OpenObject)
 
 
 class _TooLarge(Exception):
@@ -110,7 +105,7 @@ class JsonStream:
         opened = OpenObject(first_key[1] if first_key else "")
         opened.members = self._pairs(opened, depth + 1)
         self._at += 1
-        return opened if opener == "{" else OpenList(self._members(depth + 1))
+        return opened if opener == "{" else self._members(depth + 1)
 
     def _members(self, depth: int) -> Iterator[Any]:
         while self._peek() != "]":
@@ -228,8 +223,8 @@ class JsonStream:
 
 def _finish(value: Any) -> None:
     """Read past whatever the caller has left of it."""
-    if isinstance(value, OpenList | OpenObject):
-        deque(value.members, maxlen=0)
+    if isinstance(value, GeneratorType | OpenObject):
+        deque(value.members if isinstance(value, OpenObject) else value, maxlen=0)
 
 
 def too_deep(source: Source) -> InputError:

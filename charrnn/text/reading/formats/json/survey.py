@@ -117,7 +117,8 @@ class Survey:
         own: _Texts = {}
         inner: _Texts = {}
         for child, member in self._members(value, place):
-            _add(self._note(member, child), own if self._names[0] in child.names else inner)
+            if found := self._note(member, child):
+                _add(found, own if child in found else inner)
         if own and inner:
             _count_pieces(inner, whole=max(text for _, text in own.values()))
         return own or inner
