@@ -2,12 +2,14 @@
 
 The standard decoder reads whatever fits in the window. A container that does not, or that has a
 fault somewhere, is opened, and its members are read one by one. So a fault costs only its record.
+Streaming libraries stop at the first fault, and at the half emoji that exports often have.
 """
 
 import json
 import re
 from collections import deque
 from collections.abc import Iterator
+from types import GeneratorType
 from typing import Any
 
 from charrnn import limits
@@ -24,7 +26,7 @@ _FEW_FAULTS, _MANY_FAULTS = 100, 10_000  # with more than records, it is not JSO
 _GAP = re.compile(r"[\s,;]*")  # so a comma too many, which people leave, does no harm
 _TWO_LINES = re.compile(r"[^[\n]*\n\{")  # how JSON Lines begins, and an array does not
 _COMMA_AND_END = re.compile(r",?\s*[]}]")
-_NUMBERED = re.compile(r'\{\s*"\d+"')
+_FIRST_KEY = re.compile(r'\{\s*"([^"]*)')
 _NEXT_RECORD = re.compile(r"\}\s*,\s*\{")
 _COLON = re.compile(r"\s*:\s*")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|[][{},]')
@@ -33,29 +35,22 @@ _DECODER = json.JSONDecoder(
 )
 
 
-class OpenList:
-    """Like a list, but it can be read only once, and only until the next value is asked for."""
-
-    def __init__(self, members: Iterator[Any]) -> None:
-        self.members = members
-
-    def __iter__(self) -> Iterator[Any]:
-        return self.members
-
-
 class OpenObject:
-    """The same for a dict. Only once it has been read does it know whether it `is_sound`."""
+    """Like a dict, but it can be read only once, and only until the next value is asked for.
+
+    Only then does it know whether it `is_sound`. An open list is simply a generator.
+    """
 
     members: Iterator[tuple[str, Any]]
 
-    def __init__(self, is_numbered: bool) -> None:
-        self.is_numbered, self.is_sound = is_numbered, True
+    def __init__(self, first_key: str) -> None:
+        self.first_key, self.is_sound = first_key, True
 
     def items(self) -> Iterator[tuple[str, Any]]:
         return self.members
 
 
-LISTS, OBJECTS = (list, OpenList), (dict, OpenObject)
+LISTS, OBJECTS = (list, GeneratorType), (dict, OpenObject)
 
 
 class _TooLarge(Exception):
@@ -106,10 +101,11 @@ class JsonStream:
                 raise
         except _TooLarge:
             pass
-        opened = OpenObject(is_numbered=bool(_NUMBERED.match(self._text, self._at)))
+        first_key = _FIRST_KEY.match(self._text, self._at)
+        opened = OpenObject(first_key[1] if first_key else "")
         opened.members = self._pairs(opened, depth + 1)
         self._at += 1
-        return opened if opener == "{" else OpenList(self._members(depth + 1))
+        return opened if opener == "{" else self._members(depth + 1)
 
     def _members(self, depth: int) -> Iterator[Any]:
         while self._peek() != "]":
@@ -227,8 +223,8 @@ class JsonStream:
 
 def _finish(value: Any) -> None:
     """Read past whatever the caller has left of it."""
-    if isinstance(value, OpenList | OpenObject):
-        deque(value.members, maxlen=0)
+    if isinstance(value, GeneratorType | OpenObject):
+        deque(value.members if isinstance(value, OpenObject) else value, maxlen=0)
 
 
 def too_deep(source: Source) -> InputError:
