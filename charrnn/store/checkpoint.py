@@ -12,7 +12,6 @@ from charrnn.errors import ModelFileError
 from charrnn.model.weights import Weights
 from charrnn.store.model_file import FORMAT, TrainingState, read_header, read_model, write_model
 from charrnn.store.run_folder import RunFolder
-from charrnn.text.corpus import Corpus
 from charrnn.text.vocabulary import Vocabulary
 
 
@@ -27,13 +26,6 @@ class SavedRun:
     parts: dict[str, dict[str, Any]]  # the state of each part of the loop
     finished: bool
     format: int = FORMAT
-
-    @staticmethod
-    def now(
-        settings: Settings, corpus: Corpus, parts: dict[str, Any], finished: bool
-    ) -> "SavedRun":
-        prints = corpus.fingerprint, corpus.text_fingerprint
-        return SavedRun(settings, corpus.vocabulary, *prints, parts, finished)
 
     @staticmethod
     def read(folder: RunFolder) -> "SavedRun":

@@ -69,8 +69,8 @@ def _shared_out(position: dict[str, Any], settings: dict[str, Any]) -> dict[str,
 
 
 def migrate_arrays(training: dict[str, NDArray[Any]]) -> None:
-    if "sums" in training:  # format 1 did not count clipping, which is the fifth
-        training["sums"] = np.append(training["sums"], np.float32(0))[:5]
+    if len(training.get("sums", ())) == 4:  # format 1 did not count clipping, which is the fifth
+        training["sums"] = np.append(training["sums"], np.float32(0))
 
 
 def _all_settings(header: dict[str, Any]) -> list[dict[str, Any]]:

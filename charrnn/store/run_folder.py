@@ -30,10 +30,8 @@ class RunFolder:
         self.piped_items = self.path / own_files.PIPED_ITEMS
         self.tensorboard = self.path / own_files.TENSORBOARD
         # A new run's files, while they are written; and once they are all whole.
-        self._unfinished, self._incoming = (
-            self.path / ".charrnn-new.tmp",
-            self.path / ".charrnn-new",
-        )
+        self._unfinished = self.path / ".charrnn-new.tmp"
+        self._incoming = self.path / ".charrnn-new"
 
     def event_files(self) -> list[Path]:
         return sorted(self.tensorboard.glob(own_files.EVENTS))
@@ -155,7 +153,7 @@ def new_run_folder(name: str) -> RunFolder:
 def runs_newest_first(under: Path = RUNS) -> list[RunFolder]:
     saved_at: dict[Path, int] = {}
     for path in under.glob("*/*.safetensors"):
-        if path.stem in ("best", "last"):
+        if path.name in (own_files.BEST, own_files.LAST):
             saved_at[path.parent] = max(saved_at.get(path.parent, 0), path.stat().st_mtime_ns)
     return [RunFolder(path) for path in sorted(saved_at, key=saved_at.__getitem__, reverse=True)]
 

@@ -1,1 +1,1 @@
-"""How the network learns. Read step.py, then loop.py; recipe.py chooses the settings."""
+"""How the network learns. Read step.py, then loop.py; recipe/ chooses the settings."""

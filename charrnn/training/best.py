@@ -29,7 +29,7 @@ class Best(Stateful):
         return False
 
     def take_unless_worse(self, weights: Weights) -> bool:
-        """Until some validate, the latest are the best."""
+        """Until there is a validation, the latest weights count as the best."""
         if self.weights and _or_inf(self.weights.val_loss) < _or_inf(weights.val_loss):
             return False
         self.weights = weights
@@ -39,8 +39,8 @@ class Best(Stateful):
         self.stale_validations = 0
 
     def recover(self, on_disk: Weights | None) -> None:
-        """After a kill they can be newer, and better, than the `loss` that was saved. If they are
-        gone, the next ones must be kept."""
+        """After a kill, best.safetensors can be newer and better than the checkpoint's `loss`. If
+        that file is gone, the next weights to validate must be kept."""
         self.weights, self.loss = on_disk, self.loss if on_disk else None
 
 

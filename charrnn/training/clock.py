@@ -20,6 +20,7 @@ class Clock(Stateful):
     def __init__(self, started: float, corpus: Corpus, hardware: Hardware) -> None:
         self.step, self.chars, self.seconds = 0, 0, 0.0
         self.closing_seconds = 0.0  # what the last validation and save will take
+        self.stop_signal = 0  # that any process got. It travels between them with the time
         self._backend, _, self._world = hardware
         self._ticked, self._wait_for_last_step = started, self._backend.mark()
         # Until one is timed, a validation is reckoned in characters of training. Scoring is thrice
@@ -31,13 +32,12 @@ class Clock(Stateful):
         self._recent: deque[float] = deque(maxlen=_RECENT_STEPS)
         self._after_first_step: tuple[float, int] | None = None  # which sets much up, slowly
 
-    def count_step(self, chars: int, signal: int) -> int:
-        """Gives any signal that one of the processes got: it travels with the time, for free."""
+    def count_step(self, chars: int, signal: int) -> None:
         # Left to run ahead of a GPU, the host would spend all the steps' time in one long wait.
         wait, self._wait_for_last_step = self._wait_for_last_step, self._backend.mark()
         wait()
         self.step, self.chars = self.step + 1, self.chars + chars
-        passed, signal = self._tick(signal)
+        passed = self._tick(signal)
         if self._after_first_step:
             self._recent.append(passed)
         seconds, chars = self._after_first_step or (self.seconds, self.chars)
@@ -45,11 +45,9 @@ class Clock(Stateful):
         if not self._has_validated:
             pace = (self.seconds - seconds) / max(self.chars - chars, 1)
             self.closing_seconds = self._validation_chars * pace + _SAVING_SECONDS
-        return signal
 
     def count_validation(self) -> None:
-        seconds, _ = self._tick(0)
-        self._has_validated, self.closing_seconds = True, seconds + _SAVING_SECONDS
+        self._has_validated, self.closing_seconds = True, self._tick(0) + _SAVING_SECONDS
 
     def steps_until(self, seconds: float) -> float | None:
         """How many more would fit, with the closing. None until the speed is known."""
@@ -61,9 +59,10 @@ class Clock(Stateful):
         pace = sum(min(each, most) for each in recent) / len(recent) * (1 + _VALIDATING_SHARE)
         return (seconds - self.seconds - self.closing_seconds) / max(pace, 1e-9)
 
-    def _tick(self, signal: int) -> tuple[float, int]:
+    def _tick(self, signal: int) -> float:
         now = time.perf_counter()
         passed = min(now - self._ticked, _LONGEST_TICK_SECONDS + 3 * self.closing_seconds)
         passed, highest_signal = self._world.largest(passed, signal)
         self._ticked, self.seconds = now, self.seconds + passed
-        return passed, int(highest_signal)
+        self.stop_signal = self.stop_signal or int(highest_signal)
+        return passed

@@ -36,23 +36,34 @@ class Budget(NamedTuple):
         return min(clock.seconds / max(self.seconds - kept_back, self.seconds / 2), 1.0)
 
 
+class LastEpoch(NamedTuple):
+    """Under a budget of time, the steps between which it is to lie."""
+
+    start: int
+    end: int
+    spent_before: float
+
+
 class Epochs(Stateful):
     SAVED = "spent", "skipped_batches", "last_epoch"
 
-    def __init__(self, batches: Batches, budget: Budget, clock: Clock, ends_whole: bool) -> None:
+    def __init__(
+        self, batches: Batches, budget: Budget, clock: Clock, has_ngram_table: bool
+    ) -> None:
         self._batches, self.budget, self._clock = batches, budget, clock
-        self._ends_whole, self._length = ends_whole, batches.steps_per_epoch
+        self._has_ngram_table, self._length = has_ngram_table, batches.steps_per_epoch
         self.spent = 0.0  # of the budget
         self.skipped_batches = 0
-        # Under a budget of time: its first step, its end, and what was spent before it.
-        self.last_epoch: tuple[int, int, float] | None = None
+        self.last_epoch: LastEpoch | None = None
 
     def __iter__(self) -> Iterator[Batch]:
         while True:
             skipped = self.skipped_batches
             for batch in self._batches.starting_at(self._clock.step + skipped):
-                if self._ends_whole:
-                    self._plan_the_last()
+                if self._has_ngram_table and self.budget.seconds:
+                    self._fit_the_last_epoch_in(self.budget.seconds)
+                elif self._has_ngram_table and self.budget.steps == self._clock.step + self._length:
+                    self._end_this_epoch()
                 if self.skipped_batches != skipped:
                     break
                 yield batch
@@ -81,22 +92,20 @@ class Epochs(Stateful):
         self.spent = now if has_grown else max(now, self.spent)
         return has_grown
 
-    def _plan_the_last(self) -> None:
-        step, length = self._clock.step, self._length
-        if self.budget.seconds is None:
-            if self.budget.steps == step + length:
-                self._end_this_epoch()
-        elif (left := self._clock.steps_until(self.budget.seconds)) is None:
+    def _fit_the_last_epoch_in(self, seconds: float) -> None:
+        step, length, steps_left = self._clock.step, self._length, self._clock.steps_until(seconds)
+        if steps_left is None or (not self.last_epoch and steps_left > _RESERVE * length):
             return
-        elif self.last_epoch:
-            if left > self.last_epoch[1] - step + length:
-                self.last_epoch = None  # the machine was only slow for a while
-        elif left <= _RESERVE * length:
-            has_room = left >= _NEARLY_ENOUGH * length
-            if has_room and self._done > _BARELY_BEGUN * length:
-                self._end_this_epoch()
-            if has_room or left >= length - self._done:
-                self.last_epoch = step, step + length - self._done, self.spent
+        if self.last_epoch:
+            _, end, _ = self.last_epoch
+            if step + steps_left > end + length:  # the machine was only slow for a while
+                self.last_epoch = None
+            return
+        a_whole_one_fits = steps_left >= _NEARLY_ENOUGH * length
+        if a_whole_one_fits and self._done > _BARELY_BEGUN * length:
+            self._end_this_epoch()
+        if a_whole_one_fits or steps_left >= length - self._done:
+            self.last_epoch = LastEpoch(step, step + length - self._done, self.spent)
 
     @property
     def _done(self) -> int:

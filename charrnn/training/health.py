@@ -48,18 +48,19 @@ class Health(Stateful):
         if not math.isfinite(loss):
             raise DivergedError(self._explain())
 
-    def weights_are_sound(self, must_be: bool = False) -> bool:
-        """Weights that are not may yet recover, unless the run is over."""
+    def check_final_weights(self) -> None:
+        if not self.weights_are_sound():
+            raise DivergedError(self._explain())
+
+    def weights_are_sound(self) -> bool:
         networks = self._trainer.network, self._trainer.averaged()
         trained, averaged = self._hardware.world.from_leader(lambda: [*map(self._loss, networks)])
         bar = max(self._guessing, self.first_loss) + _MARGIN
         lowest = math.inf if self.lowest_loss is None else self.lowest_loss
-        if trained <= bar and averaged <= min(bar, lowest + _COLLAPSE):
+        are_sound = trained <= bar and averaged <= min(bar, lowest + _COLLAPSE)
+        if are_sound:
             self.lowest_loss = min(lowest, averaged)
-            return True
-        if must_be:
-            raise DivergedError(self._explain())
-        return False
+        return are_sound
 
     def _loss(self, network: Network) -> float:
         engine = TorchEngine(network, self._hardware.backend)

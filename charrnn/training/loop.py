@@ -23,27 +23,29 @@ from charrnn.training.validation import Validator
 
 
 class Loop:
+    """Each part is in the file of its name, and owns its state. `__init__`, last, builds them."""
+
     def run(self, signals: StopSignals) -> None:
         for batch in self.epochs:
             lr = self.schedule.lr
             self.trainer.step(batch, self.clock.step, lr)
-            stop_signal = self.clock.count_step(batch.chars, signals.received)
+            self.clock.count_step(batch.chars, signals.received)
             self.epochs.count_step()
             self.reporter.advance(self.epochs.spent)
 
-            validated = None
+            validated_weights = None
             if self.schedule.validation_is_due:
-                validated = self._validate(lr)
+                validated_weights = self._validate(lr)
             elif self.schedule.estimate_is_due:
                 self._estimate(lr)
             elif self.schedule.report_is_due:
                 self.reporter.report(self.clock, self._take_means(), lr, self.epochs.spent)
 
-            if self.is_finished or stop_signal or self.checkpointer.is_due(self.clock):
-                self._save(validated)
+            if self.is_finished or self.clock.stop_signal or self.checkpointer.is_due(self.clock):
+                self._save_if_sound(validated_weights)
             if self.is_finished:
                 return
-            if stop_signal:
+            if stop_signal := self.clock.stop_signal:
                 raise Interrupted(self.checkpointer.describe_stop(self.clock), stop_signal)
 
     @property
@@ -74,17 +76,22 @@ class Loop:
         self.health.check_steps(means, are_the_last=self.epochs.are_over)
         return means
 
-    def _save(self, validated: Weights | None) -> None:
-        if not self.health.weights_are_sound(must_be=self.is_finished):
-            self.checkpointer.postpone(self.clock)
-        elif self.is_finished or not self.checkpointer.is_too_early(self.clock):
-            self.checkpointer.save(self.checkpoint(validated), self.best)
+    def _save_if_sound(self, validated_weights: Weights | None) -> None:
+        if self.is_finished:
+            self.health.check_final_weights()
+        elif not self.health.weights_are_sound():  # they may yet recover
+            return self.checkpointer.postpone(self.clock)
+        elif self.checkpointer.is_too_early(self.clock):
+            return
+        self.checkpointer.save(self.checkpoint(validated_weights), self.best)
 
-    def checkpoint(self, validated: Weights | None = None) -> Checkpoint:
+    def checkpoint(self, validated_weights: Weights | None = None) -> Checkpoint:
         parts = {name: part.state_dict() for name, part in self._parts.items()}
-        run = SavedRun.now(self._plan.settings, self._plan.corpus, parts, self.is_finished)
+        settings, corpus = self._plan.settings, self._plan.corpus
+        prints = corpus.fingerprint, corpus.text_fingerprint
+        run = SavedRun(settings, corpus.vocabulary, *prints, parts, self.is_finished)
         arrays = self.trainer.state_dict(exact=not self.epochs.are_over)
-        return Checkpoint(run, validated or self.trainer.weights(self.clock.step), arrays)
+        return Checkpoint(run, validated_weights or self.trainer.weights(self.clock.step), arrays)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.trainer.load_state_dict(checkpoint.arrays)
@@ -99,7 +106,9 @@ class Loop:
         self.trainer = trainer = Trainer(plan.weights, plan.recipe, corpus, hardware)
         self.clock = Clock(plan.started, corpus, hardware)
         budget = Budget.of(settings, trainer.batches.steps_per_epoch)
-        self.epochs = Epochs(trainer.batches, budget, self.clock, ends_whole=bool(trainer.table))
+        self.epochs = Epochs(
+            trainer.batches, budget, self.clock, has_ngram_table=bool(trainer.table)
+        )
         self.schedule = Schedule(
             plan.recipe.lr, settings.eval_every, corpus.val.chars, self.clock, self.epochs
         )

@@ -31,8 +31,10 @@ class Schedule(Stateful):
     def validation_is_due(self) -> bool:
         """Often at first, when a small text's best moment comes; then each tenth of the run."""
         clock, step = self._clock, self._clock.step
-        if self._epochs.are_over or self._eval_every:
-            return self._epochs.are_over or step % (self._eval_every or 1) == 0
+        if self._epochs.are_over:
+            return True
+        if self._eval_every:
+            return step % self._eval_every == 0
         step_chars, total_steps = clock.chars / step, step / max(self._epochs.spent, 1e-9)
         wanted = min(0.3 * step, total_steps / 10, 30_000_000 / step_chars)
         affordable = max(10, 8 * self._val_chars / step_chars)  # a few percent of the time

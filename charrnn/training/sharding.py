@@ -96,9 +96,8 @@ class Sharder:
         self.state.copy_(self._world.sum(mine))
 
     def restore(self, state: Tensor) -> None:
-        lanes = slice(
-            min(self.batches.lanes, state.shape[2])
-        )  # idle lanes need not have been saved
+        # Idle lanes need not have been saved.
+        lanes = slice(min(self.batches.lanes, state.shape[2]))
         self.state[:, :, lanes] = state[:, :, lanes]
 
 

@@ -108,10 +108,10 @@ class Trainer:
 
     def averaged(self, only_for: Tensor | None = None) -> Network:
         """The network that is validated and saved. To read only some ids, it is ready sooner."""
-        if self.table and only_for is None:
-            self.table.average()
-        elif self.table and only_for is not None:
+        if self.table and only_for is not None:
             self.table.average_for(only_for)
+        elif self.table:
+            self.table.average()
         return self.ema.network
 
     def weights(self, step: int) -> Weights:

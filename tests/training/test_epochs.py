@@ -24,7 +24,7 @@ def now(monkeypatch):
 def spend(budget, step, hardware=HARDWARE, epoch=100):
     """The lengths of the epochs, the rates and the seconds. `step` is called with each number."""
     clock = Clock(0, corpus_of(PROSE, val_fraction=0), hardware)
-    epochs = Epochs(TextBatches(np.arange(epoch), 1, 1, 0), budget, clock, ends_whole=True)
+    epochs = Epochs(TextBatches(np.arange(epoch), 1, 1, 0), budget, clock, has_ngram_table=True)
     schedule, lengths, rates = Schedule(2, None, 0, clock, epochs), [], []
     for batch in epochs:
         lengths += [0] * batch.opens_epoch

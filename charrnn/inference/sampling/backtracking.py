@@ -4,6 +4,8 @@ When the drawn character is ruled out, another is drawn from those that are allo
 a place where none of those is plausible, as halfway through a word: forcing one would make
 gibberish. So the search pops its stack of choices and tries another way, depth first. If the
 budget runs out before it gets past the dead end, it returns there and forces a character after all.
+
+constrained_draft.py pushes a choice for each character, and rewinds its text after a search.
 """
 
 import math
@@ -23,10 +25,10 @@ _PLAUSIBLE = 3.0  # nats below the likeliest character
 
 # All of these are in steps of the model.
 _FIRST_BUDGET, _EARNED_PER_CHAR = 400, 0.4
-_COST_OF_A_POP, _COST_OF_A_TEST = 0.5, 0.05
+_COST_OF_A_POP, _COST_OF_A_CHECK = 0.5, 0.05
 _MOST_BEFORE_FORCING, _MOST_BEFORE_FAILING = 100, 2000  # at one dead end
 
-After = Callable[[Prefix, int], Prefix | None]  # the prefix with this id added, if it is allowed
+TryAppend = Callable[[Prefix, int], Prefix | None]  # this id added, if it is allowed
 
 
 @dataclass
@@ -58,16 +60,16 @@ class Backtracker:
         self._sampler, self._budget = sampler, budget
         self.choices: deque[Choice] = deque(maxlen=REACH)  # the stack, with the latest last
         self.dead_end: _DeadEnd | None = None  # that it is trying to get past
-        self.cost_of_tests = 0.0
+        self.cost_of_checks = 0.0
         self._farthest = 0  # the greatest length so far
         self._steps_stuck = 0.0  # since it reached that
 
-    def find_way_on(self, after: After) -> Prefix | None:
+    def find_way_on(self, try_append: TryAppend) -> Prefix | None:
         """One more character, after whichever choice this leaves on top. None if there is none."""
         while self._steps_stuck < _MOST_BEFORE_FAILING:
-            if prefix := self.redraw(after, within=_PLAUSIBLE):
+            if prefix := self.redraw(try_append, within=_PLAUSIBLE):
                 return prefix
-            if not self.dead_end and (forced := self.redraw(after)):
+            if not self.dead_end and (forced := self.redraw(try_append)):
                 self.dead_end = _DeadEnd(self.choices.copy(), forced)
             can_afford = self._budget.steps > 0 and self._steps_stuck < _MOST_BEFORE_FORCING
             if len(self.choices) == 1 or (self.dead_end and not can_afford):
@@ -81,25 +83,25 @@ class Backtracker:
         return self.dead_end.forced
 
     def redraw(
-        self, after: After, within: float = math.inf, drawn: int | None = None
+        self, try_append: TryAppend, within: float = math.inf, drawn: int | None = None
     ) -> Prefix | None:
-        """At the top choice, from the allowed, untried ids `within` so far of the likeliest."""
+        """At the top choice, from the allowed, untried ids `within` nats of the likeliest."""
         choice = self.choices[-1]
         likeliest = choice.log_probs[choice.log_probs.argmax()]  # quicker than max()
         floor = likeliest - within * max(self._sampler.temperature, 1)
         log_probs = np.where(choice.log_probs > floor, choice.log_probs, -np.inf)
         for tried in choice.tried:
             log_probs[tried] = -np.inf
-        tested: dict[int, Prefix | None] = {}
+        checked: dict[int, Prefix | None] = {}
 
         def allows(id: int) -> bool:
-            tested[id] = after(choice.prefix, id)
-            return tested[id] is not None
+            checked[id] = try_append(choice.prefix, id)
+            return checked[id] is not None
 
         id = self._sampler.draw_allowed(log_probs, allows, drawn)
-        self._steps_stuck += _COST_OF_A_TEST * len(tested)
-        self.cost_of_tests += _COST_OF_A_TEST * len(tested)
-        return None if id is None else tested[id]
+        self._steps_stuck += _COST_OF_A_CHECK * len(checked)
+        self.cost_of_checks += _COST_OF_A_CHECK * len(checked)
+        return None if id is None else checked[id]
 
     def stepped_to(self, length: int) -> None:
         """A step onto new ground earns budget, and one over old ground spends it."""

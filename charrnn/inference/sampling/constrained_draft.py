@@ -2,7 +2,7 @@
 
 import math
 
-from charrnn.inference.sampling.backtracking import After, Backtracker, Choice
+from charrnn.inference.sampling.backtracking import Backtracker, Choice, TryAppend
 from charrnn.inference.sampling.constraints import REACH
 from charrnn.inference.sampling.draft import Draft, Move, Step
 from charrnn.inference.sampling.prefix import Prefix
@@ -29,10 +29,10 @@ class ConstrainedDraft(Draft):
         if now.length >= self.rules.length and (end := self._end_past_length()) is not None:
             return self._finish(end)
 
-        steered = search.dead_end is not None  # any way round a dead end is the search's doing
-        prefix = now.after(drawn, self.rules, self._room, steered)
+        by_search = search.dead_end is not None  # any way round a dead end is the search's doing
+        prefix = now.after(drawn, self.rules, self._room, by_search)
         if prefix and row in in_doubt:
-            prefix = search.redraw(self._after(steered), drawn=drawn)
+            prefix = search.redraw(self._appender(by_search), drawn=drawn)
         return self._take(prefix) if prefix else self._instead_of(drawn)
 
     def _instead_of(self, ruled_out: int) -> Move | None:
@@ -48,15 +48,15 @@ class ConstrainedDraft(Draft):
         elif now.length == self._room and (rules.ending or not rules.steers_to_an_end):
             return self._finish(None)
 
-        if not (prefix := search.find_way_on(self._after(steered=True))):
+        if not (prefix := search.find_way_on(self._appender(by_search=True))):
             return self._finish(None)
         if search.choices[-1].prefix is not now:  # it has backtracked
             oldest, *later = (choice.prefix for choice in search.choices)
             self.chars[oldest.length - self.dropped :] = [rules.symbols[each.id] for each in later]
         return self._take(prefix)
 
-    def _after(self, steered: bool) -> After:
-        return lambda prefix, id: prefix.after(id, self.rules, self._room, steered)
+    def _appender(self, by_search: bool) -> TryAppend:
+        return lambda prefix, id: prefix.after(id, self.rules, self._room, by_search)
 
     def _take(self, prefix: Prefix) -> Move | None:
         if not (char := self.rules.symbols[prefix.id]):
@@ -83,7 +83,7 @@ class ConstrainedDraft(Draft):
 
     def _finish(self, length: int | None) -> Move | None:
         """At this length, or with None in failure."""
-        self.is_good, self.extra_steps = length is not None, self._search.cost_of_tests
+        self.is_good, self.extra_steps = length is not None, self._search.cost_of_checks
         del self.chars[max(self.settled if length is None else length - self.dropped, 0) :]
         self._search.choices.clear()
         return None

@@ -7,7 +7,9 @@ from charrnn.inference.sampling.rules import Rules
 from charrnn.model.weights import Floats
 from charrnn.text.vocabulary import END
 
-Step = tuple[Floats, Any, Container[int]]  # the log_probs, the state, and the rows in doubt
+# The log_probs, the state, and the rows whose draw --top-k or --top-p may rule out once a
+# constraint has narrowed the choice.
+Step = tuple[Floats, Any, Container[int]]
 Move = tuple[int, Any, int]  # the id that the model is to read next, after this row of this state
 
 

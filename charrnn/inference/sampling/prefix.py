@@ -15,10 +15,10 @@ class Prefix(NamedTuple):
     tail: str = ""  # enough of its end to hold a --stop
     # These are lengths. An end is one with no shortfall, where the text could be cut.
     last_end: int = 0
-    last_steered: int = 0  # where a character was the search's choice, not the model's
-    last_natural_end: int = 0  # with nothing steered since the end before
+    last_searched: int = 0  # where a character was the search's choice, not the model's
+    last_natural_end: int = 0  # with none of those since the end before
 
-    def after(self, id: int, rules: Rules, room: int, steered: bool) -> "Prefix | None":
+    def after(self, id: int, rules: Rules, room: int, by_search: bool) -> "Prefix | None":
         """None if this id is ruled out. `room` is the most that the length may be."""
         char, length = rules.symbols[id], self.length + 1
         if not char:  # an item's end
@@ -26,7 +26,7 @@ class Prefix(NamedTuple):
         if length > room or (state := rules.constraint.after(self.constraint_state, char)) is None:
             return None
         tail = (self.tail + char)[-rules.longest_stop :] if rules.stops else ""
-        last_steered = length if steered else self.last_steered
+        last_searched = length if by_search else self.last_searched
         end, natural_end = self.last_end, self.last_natural_end
         if shortfall := rules.constraint.shortfall(state):
             can_be_cut_back = end and not rules.items and not rules.ending
@@ -35,5 +35,5 @@ class Prefix(NamedTuple):
             if tail.endswith(rules.stops):  # it would cut a word or a match short
                 return None
         else:
-            end, natural_end = length, length if last_steered <= end else natural_end
-        return Prefix(state, shortfall, id, length, tail, end, last_steered, natural_end)
+            end, natural_end = length, length if last_searched <= end else natural_end
+        return Prefix(state, shortfall, id, length, tail, end, last_searched, natural_end)

@@ -66,13 +66,13 @@ class Backend:
         return torch.cuda.current_stream().record_event().synchronize if self.is_cuda else self.wait
 
     @contextmanager
-    def in_use(self) -> Iterator["Backend"]:
+    def in_use(self) -> Iterator[None]:
         with ExitStack() as stack:
             if self.is_cuda:
                 stack.enter_context(torch.cuda.device(self.device))
                 stack.enter_context(_adding_in_order())
             stack.enter_context(explaining_memory_errors())
-            yield self
+            yield
 
 
 @contextmanager

@@ -33,20 +33,20 @@ class Checkpointer:
         piped: Source | None,
         metrics: MetricsLog,
         world: World,
-        holds_it: bool,
+        holds_this_run: bool,
     ) -> None:
-        """The folder of a resumed run `holds_it` already. Another may hold an earlier run."""
-        self._folder, self._holds_it, self._world = folder, holds_it, world
+        """Until a new run's first save, its folder may hold an earlier run."""
+        self._folder, self._holds_this_run, self._world = folder, holds_this_run, world
         self._settings, self._corpus = plan.settings, plan.corpus
         self._piped, self._metrics = piped, metrics
         self._saved_step, self._tried_at = 0, 0.0
 
     def begin(self, checkpoint: Checkpoint, best: Best) -> None:
         """Save at once, so that the run can be resumed; but not over a model that has learnt."""
-        if self._holds_it:
+        if self._holds_this_run:
             self.save(checkpoint, best)  # its settings may have changed
             if self._world.is_leader:
-                self._write_the_rest(self._folder)
+                self._write_config_and_data(self._folder)
                 self._metrics.open(self._folder, self._saved_step, self._settings, is_new_run=False)
         elif not self._world.from_leader(self._folder.holds_a_model):
             self.save(checkpoint, best)
@@ -58,7 +58,7 @@ class Checkpointer:
 
     def is_too_early(self, clock: Clock) -> bool:
         """To replace an earlier run."""
-        return not self._holds_it and clock.step < _STEPS_TO_PROVE_ITSELF
+        return not self._holds_this_run and clock.step < _STEPS_TO_PROVE_ITSELF
 
     def postpone(self, clock: Clock) -> None:
         self._tried_at = clock.seconds - 0.9 * SAVE_SECONDS
@@ -68,11 +68,11 @@ class Checkpointer:
         if best.take_unless_worse(unvalidated):
             self.save_best(unvalidated)
         self._world.from_leader(lambda: self._write(checkpoint, best.weights or unvalidated))
-        self._holds_it = True
+        self._holds_this_run = True
         self._saved_step, self._tried_at = checkpoint.run.step, checkpoint.run.seconds
 
     def save_best(self, weights: Weights) -> None:
-        if self._world.is_leader and self._holds_it:
+        if self._world.is_leader and self._holds_this_run:
             write_model(self._folder.best, weights)
 
     def read_best(self) -> Weights | None:
@@ -84,7 +84,7 @@ class Checkpointer:
         return self._world.from_leader(read)
 
     def _write(self, checkpoint: Checkpoint, best: Weights) -> None:
-        if self._holds_it:
+        if self._holds_this_run:
             self._metrics.sync()
             return checkpoint.write(self._folder)
         # A run's first files replace those of any earlier run all together, or not at all.
@@ -92,10 +92,10 @@ class Checkpointer:
             checkpoint.write(new)
             write_model(new.best, best)
             self._metrics.write_backlog(new)
-            self._write_the_rest(new)
+            self._write_config_and_data(new)
         self._metrics.open(self._folder, checkpoint.run.step, self._settings, is_new_run=True)
 
-    def _write_the_rest(self, folder: RunFolder) -> None:
+    def _write_config_and_data(self, folder: RunFolder) -> None:
         write_atomically(folder.config, self._settings.to_yaml().encode())
         self._write_the_data(folder)
 
@@ -119,7 +119,7 @@ class Checkpointer:
         )
 
     def _describe_kept(self) -> str:
-        if not self._holds_it:
+        if not self._holds_this_run:
             return f"The earlier run in {self._folder.path} is as it was."
         return f"{self._folder.path} holds the run as of step {self._saved_step:,}."
 

@@ -14,10 +14,10 @@ class Plan:
     recipe: Recipe
     corpus: Corpus
     weights: Weights  # to start from
-    started: float  # when the clock of --time did
+    started: float  # when --time started counting
     why_no_base: str = ""  # where `--init-from auto` found none
 
-    def recorded(self, on_cpu: bool) -> "Plan":
+    def with_shards_and_metadata(self, on_cpu: bool) -> "Plan":
         """With the shards in its settings, since the last bits of each step depend on them; and
         with what a model file says of its training."""
         settings = self.settings.updated({"shards": self.recipe.shards} if on_cpu else {})

@@ -1,4 +1,7 @@
-"""A resumed run: what may change, whether its data is the same, and how it goes on."""
+"""A resumed run: what may change, whether its data is the same, and how it goes on.
+
+destination.py finds the checkpoint. setup.py then comes through these, from the top down.
+"""
 
 import time
 from dataclasses import replace
@@ -26,27 +29,6 @@ _MAY_CHANGE = {
 }
 
 
-def resumed_run(
-    checkpoint: Checkpoint, settings: Settings, piped: Source | None, hardware: Hardware
-) -> Plan:
-    corpus = hardware.world.each(lambda: _same_corpus(checkpoint, settings, piped))
-    if not settings.keep_details:
-        corpus = with_details_redrawn(corpus, settings.seed)
-    data = Workload.of(corpus, hardware.backend.device.type)
-    recipe = Recipe.of(settings, data, hardware.cores_for(settings))
-    return Plan(settings, recipe, corpus, checkpoint.weights, started=time.perf_counter())
-
-
-def take_up(loop: Loop, checkpoint: Checkpoint) -> None:
-    """Put the loop where the checkpoint was saved. A larger budget extends even a finished run."""
-    loop.restore(checkpoint)
-    loop.best.recover(loop.checkpointer.read_best())
-    if loop.epochs.resume_from(checkpoint.run.settings):
-        loop.schedule.extend()
-        loop.best.renew_patience()
-    loop.reporter.restart_speed(loop.clock)
-
-
 def merged_settings(saved: Settings, given: Settings) -> Settings:
     """The saved settings, with those changes that leave it the same run."""
     changes = given.given()
@@ -60,6 +42,28 @@ def merged_settings(saved: Settings, given: Settings) -> Settings:
                 f"Leave it out, or start a new run with --init-from {given.out}"
             )
     return saved.updated(changes)
+
+
+def plan_resumed_run(
+    checkpoint: Checkpoint, settings: Settings, piped: Source | None, hardware: Hardware
+) -> Plan:
+    corpus = hardware.world.each(lambda: _same_corpus(checkpoint, settings, piped))
+    if not settings.keep_details:
+        corpus = with_details_redrawn(corpus, settings.seed)
+    data = Workload.of(corpus, hardware.backend.device.type)
+    recipe = Recipe.of(settings, data, hardware.cores_for(settings))
+    return Plan(settings, recipe, corpus, checkpoint.weights, started=time.perf_counter())
+
+
+def restore_loop(loop: Loop, checkpoint: Checkpoint) -> None:
+    """Put the loop where the checkpoint was saved. A larger budget extends even a finished run."""
+    loop.restore(checkpoint)
+    loop.best.recover(loop.checkpointer.read_best())
+    budget_has_grown = loop.epochs.resume_from(checkpoint.run.settings)
+    if budget_has_grown:
+        loop.schedule.extend()
+        loop.best.renew_patience()
+    loop.reporter.restart_speed(loop.clock)
 
 
 def _same_corpus(checkpoint: Checkpoint, settings: Settings, piped: Source | None) -> Corpus:

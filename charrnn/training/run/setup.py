@@ -16,9 +16,9 @@ from charrnn.training.run.console import Console
 from charrnn.training.run.metrics import MetricsLog
 from charrnn.training.run.progress import Run
 from charrnn.training.run.reporter import Callback, Reporter
-from charrnn.training.run.resuming import resumed_run, take_up
+from charrnn.training.run.resuming import plan_resumed_run, restore_loop
 from charrnn.training.run.signals import StopSignals
-from charrnn.training.run.starting import new_run
+from charrnn.training.run.starting import plan_new_run
 
 _OWN = "data", "val", "device", "precision", "threads"  # each machine may have its own
 
@@ -29,16 +29,17 @@ def train(
 ) -> Run | Settings:
     """A dry run stops once the settings are complete, and writes nothing."""
     with ExitStack() as held:
-        world, locks = held.enter_context(join_world()), None if dry_run else held
+        world = held.enter_context(join_world())
+        locks = None if dry_run else held  # which keeps the folder locked to the end
         settings, checkpoint = world.from_leader(lambda: destination.start_or_resume(given, locks))
         settings = settings.updated({k: v for k, v in given.given().items() if k in _OWN and v})
         hardware = held.enter_context(open_hardware(settings, world))
 
         if checkpoint:
-            plan = resumed_run(checkpoint, settings, piped, hardware)
+            plan = plan_resumed_run(checkpoint, settings, piped, hardware)
         else:
-            plan = new_run(settings, piped, hardware)
-        plan = plan.recorded(hardware.backend.is_cpu)
+            plan = plan_new_run(settings, piped, hardware)
+        plan = plan.with_shards_and_metadata(hardware.backend.is_cpu)
         if settings.patience and not plan.corpus.val.chars:
             raise InputError("--patience needs validation. Leave out --val-fraction 0.")
         console = Console(settings.quiet or not world.is_leader)
@@ -50,11 +51,13 @@ def train(
         if not checkpoint:  # nothing has been written before this
             folder = world.from_leader(lambda: destination.claim(plan.settings, held))
         metrics = MetricsLog()
-        checkpointer = Checkpointer(folder, plan, piped, metrics, world, holds_it=bool(checkpoint))
+        checkpointer = Checkpointer(
+            folder, plan, piped, metrics, world, holds_this_run=bool(checkpoint)
+        )
         reporter = Reporter(settings.seed, metrics, console, callback, world.is_leader)
         loop = Loop(plan, hardware, checkpointer, reporter)
         if checkpoint:
-            take_up(loop, checkpoint)
+            restore_loop(loop, checkpoint)
 
         if loop.is_finished:
             checkpointer.mend_the_data()

@@ -16,7 +16,7 @@ from charrnn.training.recipe.workload import Workload
 from charrnn.training.run.plan import Plan
 
 
-def new_run(given: Settings, piped: Source | None, hardware: Hardware) -> Plan:
+def plan_new_run(given: Settings, piped: Source | None, hardware: Hardware) -> Plan:
     world = hardware.world
     named = world.from_leader(lambda: base_model.read_named(given))
     reading = world.each(lambda: Reading.of(given, piped))

@@ -18,28 +18,32 @@ class RealWords(Constraint[str]):
 
     def __init__(self, texts: list[TrainingText], vocabulary: Vocabulary, prime: str) -> None:
         self._letters = set(LETTER.findall(vocabulary.chars))
+        # The empty word lets punctuation follow punctuation.
         self._words = sorted(chain([""], *(text.words for text in texts)))
         if self._letters and len(self._words) == 1:
             raise InputError("--real-words cannot be met: the training text has no words.")
         before_word = prime.rstrip("".join(self._letters) + APOSTROPHES)
-        self._primes_word = prime[len(before_word) :].lstrip(APOSTROPHES)
+        self._last_word_of_prime = prime[len(before_word) :].lstrip(APOSTROPHES)
 
     def start(self) -> str:
         return _AFTER_PRIME
 
     def after(self, state: str, char: str) -> str | None:
-        word = self._primes_word if state == _AFTER_PRIME else state
+        word = self._last_word_of_prime if state == _AFTER_PRIME else state
         if char in self._letters:
-            return word + char if self._first_from(word + char).startswith(word + char) else None
+            return word + char if self._begins_a_word(word + char) else None
         if char in APOSTROPHES and word and word[-1] not in APOSTROPHES:
-            # It may close a quotation, or stand inside a word.
-            goes_on = self._first_from(word + char).startswith(word + char)
-            return word + char if goes_on or not self.shortfall(word) else None
-        return None if self.shortfall(state) else ""
+            # It may stand inside a word, or close a quotation.
+            is_allowed = self._begins_a_word(word + char) or not self.shortfall(word)
+            return word + char if is_allowed else None
+        return None if self.shortfall(state) else ""  # the prime's last word need not be real
 
     def shortfall(self, state: str) -> float:
         word = state.rstrip(APOSTROPHES)
         return 0 if state == _AFTER_PRIME or self._first_from(word) == word else 1
+
+    def _begins_a_word(self, letters: str) -> bool:
+        return self._first_from(letters).startswith(letters)
 
     def _first_from(self, letters: str) -> str:
         place = bisect_left(self._words, letters)
