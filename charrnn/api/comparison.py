@@ -12,8 +12,8 @@ from charrnn.errors import CharRNNError, InputError, ModelFileError
 from charrnn.inference.scoring.kneser_ney import MOST_CHARS, counting_loss
 from charrnn.model.weights import Architecture
 from charrnn.store import run_data
-from charrnn.store.checkpoint import SavedRun
-from charrnn.store.model_file import read_header
+from charrnn.store.checkpoint import Checkpoint, SavedRun
+from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import PathLike, RunFolder, runs_newest_first
 from charrnn.text.corpus import Corpus
 from charrnn.text.files.source import STDIN
@@ -43,7 +43,7 @@ class Row(TypedDict):
 
 
 class _Run(NamedTuple):
-    """What the headers of a run's two model files say of it."""
+    """What is wanted of a run, without its weights."""
 
     folder: RunFolder
     saved: SavedRun
@@ -105,10 +105,8 @@ def _runs_at(path: Path) -> list[RunFolder]:
 def _read(folder: RunFolder) -> _Run:
     if not folder.last.is_file():
         raise ModelFileError("It is not a whole run folder.")
-    best = read_header(folder.model_file())
-    return _Run(
-        folder, SavedRun.read(folder), Architecture(**dict(best.architecture)), best.val_loss
-    )
+    best, _ = read_model(folder.model_file())  # whole, so that damage is found
+    return _Run(folder, Checkpoint.read(folder).run, best.architecture, best.val_loss)
 
 
 def _data_of(corpus: Corpus) -> _Data:

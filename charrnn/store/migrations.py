@@ -1,5 +1,6 @@
 """Bring what an earlier release saved up to today's format, after its checksum has been checked."""
 
+import math
 import zlib
 from collections import defaultdict
 from contextlib import suppress
@@ -43,7 +44,7 @@ def _from_format_2(header: dict[str, Any]) -> None:
 def _shared_out(position: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     """One record held the state of the whole loop. Format 1's lacks some of these."""
     old = defaultdict(int, position)
-    gave_up = old["stale_validations"] == settings.get("patience")
+    gave_up = old["stale_validations"] >= (settings.get("patience") or math.inf)
     parts = {
         "clock": {name: old[name] for name in ("step", "chars", "seconds")},
         "epochs": {
@@ -55,7 +56,7 @@ def _shared_out(position: dict[str, Any], settings: dict[str, Any]) -> dict[str,
         "validator": {"estimate_bias": old["estimate_bias"]},
         "health": {
             "bad_steps": old["bad_steps"],
-            "first_loss": position.get("first_probe_loss") or 0,
+            "first_loss": position.get("first_probe_loss"),
             "lowest_loss": position.get("best_probe_loss"),
         },
         "best": {"loss": position["best_loss"], "stale_validations": old["stale_validations"]},

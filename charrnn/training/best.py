@@ -38,6 +38,10 @@ class Best(Stateful):
     def renew_patience(self) -> None:
         self.stale_validations = 0
 
+    def wait_for_one_more(self) -> None:
+        """A run that is resumed with less patience still ends on a validation, and is saved."""
+        self.stale_validations = int(min(self.stale_validations, self._patience - 1))
+
     def recover(self, on_disk: Weights | None) -> None:
         """After a kill, best.safetensors can be newer and better than the checkpoint's `loss`. If
         that file is gone, the next weights to validate must be kept."""

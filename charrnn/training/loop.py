@@ -9,7 +9,6 @@ from charrnn.store.checkpoint import Checkpoint, SavedRun
 from charrnn.training.best import Best
 from charrnn.training.clock import Clock
 from charrnn.training.epochs import Budget, Epochs
-from charrnn.training.hardware.machine import Hardware
 from charrnn.training.health import Health
 from charrnn.training.run.checkpointer import Checkpointer
 from charrnn.training.run.plan import Plan
@@ -99,11 +98,11 @@ class Loop:
             part.load_state_dict(checkpoint.run.parts[name])
 
     def __init__(
-        self, plan: Plan, hardware: Hardware, checkpointer: Checkpointer, reporter: Reporter
+        self, plan: Plan, trainer: Trainer, checkpointer: Checkpointer, reporter: Reporter
     ) -> None:
-        settings, corpus = plan.settings, plan.corpus
-        self._plan, self.checkpointer, self.reporter = plan, checkpointer, reporter
-        self.trainer = trainer = Trainer(plan.weights, plan.recipe, corpus, hardware)
+        settings, corpus, hardware = plan.settings, plan.corpus, trainer.hardware
+        self._plan, self.trainer = plan, trainer
+        self.checkpointer, self.reporter = checkpointer, reporter
         self.clock = Clock(plan.started, corpus, hardware)
         budget = Budget.of(settings, trainer.batches.steps_per_epoch)
         self.epochs = Epochs(

@@ -21,13 +21,9 @@ _SURE_SHARE = 1 / 2000  # a character that makes up this much of the text is alw
 _LEAST_CHANCE = 1 / 16
 
 
-def is_large(vocab_size: int) -> bool:
-    return vocab_size > LARGE_ALPHABET
-
-
 def symbols_scored(vocab_size: int, on_cpu: bool) -> int:
     """Roughly how many a training step scores. A GPU takes them all: its shapes must not vary."""
-    return LARGE_ALPHABET if on_cpu and is_large(vocab_size) else vocab_size
+    return min(vocab_size, LARGE_ALPHABET) if on_cpu else vocab_size
 
 
 class Candidates(NamedTuple):

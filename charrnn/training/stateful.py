@@ -10,5 +10,7 @@ class Stateful:
         return {name: getattr(self, name) for name in self.SAVED}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """What was None, and so not yet known, stays as this part has found it."""
         for name in self.SAVED:
-            setattr(self, name, state[name])
+            if state[name] is not None:
+                setattr(self, name, state[name])

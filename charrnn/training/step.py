@@ -71,7 +71,7 @@ class Trainer:
     def __init__(
         self, weights: Weights, recipe: Recipe, corpus: Corpus, hardware: Hardware
     ) -> None:
-        self.backend, self.workers, self.world = hardware
+        self.backend, self.workers, self.world = self.hardware = hardware
         self._start = weights
         self.max_norm = recipe.clip or math.inf
         self.network = Network(weights).to(self.backend.device)

@@ -143,8 +143,9 @@ def test_resume_picks_the_latest_run_of_that_data():
     charrnn.train(LIST, steps=2, **TINY)
     with pytest.raises(charrnn.InputError, match=r"not data.*--out .* --resume"):
         charrnn.train(prose.path, resume=True)
-    Path("runs/damaged").mkdir()
-    Path("runs/damaged/last.safetensors").touch()
+    damaged = charrnn.train(PROSE, steps=2, **TINY).path / "last.safetensors"
+    damaged.write_bytes(damaged.read_bytes()[:-1] + b"?")
+    assert len(charrnn.compare()) == 2
     assert charrnn.train(PROSE, resume=True, steps=4).path == prose.path
 
 
@@ -208,6 +209,15 @@ def test_only_more_patience_or_budget_reopens_a_run_that_stopped_early():
     assert charrnn.train(resume=True, patience=1).steps == first.steps
     assert charrnn.train(resume=True, steps=9000).steps == first.steps
     assert charrnn.train(resume=True, patience=3).steps > first.steps
+
+
+def test_a_run_resumed_with_less_patience_is_still_saved_as_finished():
+    settings = {"lines": True, "steps": 9999, "eval_every": 20, "save_every": 20, **TINY}
+    stale_twice = charrnn.train(LIST, patience=2, **settings).steps
+    with pytest.raises(Crash):
+        charrnn.train(LIST, out="run", patience=9, progress=crash_at(stale_twice + 1), **settings)
+    assert charrnn.train(out="run", resume=True, patience=1).steps > stale_twice
+    assert charrnn.compare("run")[0]["finished"]
 
 
 def test_a_skipped_last_step_is_still_saved(monkeypatch):

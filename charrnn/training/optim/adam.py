@@ -109,8 +109,9 @@ class Adam:
     def load_state_dict(self, saved: dict[str, Tensor]) -> None:
         """A run may come from a device that uses SOAP to one that does not, or the other way."""
         own = self.state_dict()
-        for name in own.keys() & saved.keys():
-            own[name].copy_(saved[name])
+        for name, tensor in own.items():
+            if name in saved or not name.startswith(("basis/", "covariance/")):
+                tensor.copy_(saved[name])
         for slot in self._slots:
             if (basis := f"basis/{slot.name}") in saved and basis not in own:
                 slot.change_basis(saved[basis].T)

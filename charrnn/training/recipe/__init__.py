@@ -50,8 +50,8 @@ class Recipe:
         shape = {name: values[name] for name in SHAPE}
         model = Architecture(**shape, vocab_size=data.symbols, label_count=data.labels)
         model.check_size()
-        step = batch.Shape(values["batch_size"], values["seq_len"])
-        shards = settings.shards or batch.best_shards(data, model, step, cores)
+        batch_shape = batch.BatchShape(values["batch_size"], values["seq_len"])
+        shards = settings.shards or batch.best_shards(data, model, batch_shape, cores)
         values["shards"] = shards if data.device == "cpu" else 1
         return Recipe(model, **{field.name: values[field.name] for field in fields(Recipe)[1:]})
 
@@ -91,28 +91,26 @@ def _completed(
 ) -> Settings:
     """The settings for this model, which will read so many characters. The user's own stand."""
     planned, epochs = _planned(chars, given, tuning), chars / data.chars
-    step = batch.best_shape(given, data, model, planned)
-    lr, ngram_lr = rates.learning_rate(model, planned / step.chars(data)), rates.table_rate(data)
-    dropout = regularisation.dropout(data, model, epochs)
+    shape = batch.best_shape(given, data, model, planned)
+    lr, ngram_lr = rates.learning_rate(model, planned / shape.chars(data)), rates.table_rate(data)
     ngram_lr = min(ngram_lr * (tuning.table_share if tuning else 1), 40 * (given.lr or lr))
     if tuning:
         lr *= tuning.rate_share * tuning.slowing(epochs)
-        dropout *= max(tuning.rate_share, 0.5)
 
     chosen: dict[str, Any] = {
-        "batch_size": step.lanes,
-        "seq_len": step.window,
+        "batch_size": shape.lanes,
+        "seq_len": shape.window,
         "lr": float(f"{lr:.2g}"),
         "ngram_lr": float(f"{ngram_lr:.2g}"),
         "weight_decay": round(
-            regularisation.weight_decay(data, model, epochs, step.chars(data)), 3
+            regularisation.weight_decay(data, model, epochs, shape.chars(data)), 3
         ),
-        "dropout": round(dropout, 2),
+        "dropout": round(regularisation.dropout(data, model, epochs), 2),
     }
     chosen = {name: value for name, value in chosen.items() if getattr(given, name) is None}
     chosen |= {name: value for name, value in asdict(model).items() if name in SHAPE}
     if not model.ngrams:
         chosen["ngram_lr"] = 0.0
     if not (given.steps or given.epochs or given.time):
-        chosen["steps"] = math.ceil(chars / step.chars(data))
+        chosen["steps"] = math.ceil(chars / shape.chars(data))
     return given.updated(chosen)

@@ -7,7 +7,7 @@ from charrnn.training.recipe.workload import Workload
 
 
 def learning_rate(model: Architecture, steps: float) -> float:
-    rate = 0.016 * min(1, 128 / model.hidden_size) ** 0.7 * (1 if model.cell == "lstm" else 0.65)
+    rate = 0.016 * min(1, 128 / model.hidden_size) ** 0.7
     return rate * min(max(600 / steps, 1), 2) ** 0.6  # few steps must be long ones
 
 

@@ -32,14 +32,14 @@ def best_model(
 def _parameters_wanted(model: Architecture, chars: float, data: Workload) -> float:
     """In step with what is read. But a tiny model is hardly quicker than a small one, and more
     than the data can fill would only memorise it."""
-    if model.ngrams > 3:  # the table does the spelling, so a smaller LSTM that reads more wins
+    if model.ngrams:  # the table does the spelling, so a smaller LSTM that reads more wins
         return min(max(chars / 45, 28 * chars**0.5), data.chars / 2 + 45_000)
     return min(max(chars / 5.5, 240 * chars**0.5), 1.5 * data.chars + 100_000)
 
 
 def model_of(units: int, given: Settings, data: Workload) -> Architecture:
     ngrams = _longest_ngram(given, data) if given.ngrams is None else given.ngrams
-    width = given.embedding_size or (128 if data.is_logographic else 48 if ngrams else 64)
+    width = given.embedding_size or (128 if data.is_logographic else 48)
     model = Architecture(given.cell, given.layers, units, width, data.symbols, 0, 0, data.labels)
     rows = given.ngram_rows or _table_rows(model, data)
     return replace(model, ngrams=ngrams, ngram_rows=rows) if ngrams else model

@@ -9,7 +9,7 @@ from charrnn.config import STARTS, Settings
 from charrnn.display import printable
 from charrnn.display.printable import shorten
 from charrnn.errors import InputError, ModelFileError
-from charrnn.store.checkpoint import Checkpoint, SavedRun
+from charrnn.store.checkpoint import Checkpoint
 from charrnn.store.model_file import read_model
 from charrnn.store.run_folder import RunFolder, new_run_folder, runs_newest_first
 from charrnn.text.files import catalogue
@@ -54,7 +54,7 @@ def claim(settings: Settings, locks: ExitStack) -> RunFolder:
 def _latest_run(given: Settings) -> RunFolder | None:
     for folder in runs_newest_first():
         with suppress(ModelFileError):  # another run's damage should not stand in this one's way
-            if not given.data or SavedRun.read(folder).settings.data == given.data:
+            if not given.data or Checkpoint.read(folder).run.settings.data == given.data:
                 return folder
     return None
 
@@ -92,7 +92,7 @@ def _strangers(folder: RunFolder) -> list[Path]:
     if not folder.was_trained_in():  # the models were copied here, and may not even be charrnn's
         return [path for path in present if not _is_a_model(path)]
     try:
-        run = SavedRun.read(folder)
+        run = Checkpoint.read(folder).run
     except ModelFileError:
         return []  # what a damaged run wrote cannot be told
     settings, unused = run.settings, [folder.piped_text, folder.piped_items]

@@ -1,5 +1,6 @@
 """What a new run and a resumed one both come to, and all that the loop needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from charrnn.config import Settings
@@ -13,15 +14,15 @@ class Plan:
     settings: Settings  # with nothing left open
     recipe: Recipe
     corpus: Corpus
-    weights: Weights  # to start from
+    build_weights: Callable[[], Weights]  # to start from. A dry run needs none
     started: float  # when --time started counting
     why_no_base: str = ""  # where `--init-from auto` found none
 
-    def with_shards_and_metadata(self, on_cpu: bool) -> "Plan":
-        """With the shards in its settings, since the last bits of each step depend on them; and
-        with what a model file says of its training."""
-        settings = self.settings.updated({"shards": self.recipe.shards} if on_cpu else {})
-        about = replace(
-            self.weights, settings=settings.shareable(), longest_item=self.corpus.longest_item
-        )
-        return replace(self, settings=settings, weights=about)
+    def with_shards(self) -> "Plan":
+        """In its settings too, since the last bits of each step depend on them."""
+        return replace(self, settings=self.settings.updated({"shards": self.recipe.shards}))
+
+    def first_weights(self) -> Weights:
+        """With what a model file says of its training."""
+        settings, longest_item = self.settings.shareable(), self.corpus.longest_item
+        return replace(self.build_weights(), settings=settings, longest_item=longest_item)

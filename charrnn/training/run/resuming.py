@@ -52,7 +52,7 @@ def plan_resumed_run(
         corpus = with_details_redrawn(corpus, settings.seed)
     data = Workload.of(corpus, hardware.backend.device.type)
     recipe = Recipe.of(settings, data, hardware.cores_for(settings))
-    return Plan(settings, recipe, corpus, checkpoint.weights, started=time.perf_counter())
+    return Plan(settings, recipe, corpus, lambda: checkpoint.weights, started=time.perf_counter())
 
 
 def restore_loop(loop: Loop, checkpoint: Checkpoint) -> None:
@@ -63,6 +63,8 @@ def restore_loop(loop: Loop, checkpoint: Checkpoint) -> None:
     if budget_has_grown:
         loop.schedule.extend()
         loop.best.renew_patience()
+    elif not checkpoint.run.finished:
+        loop.best.wait_for_one_more()
     loop.reporter.restart_speed(loop.clock)
 
 

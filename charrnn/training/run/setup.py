@@ -19,6 +19,7 @@ from charrnn.training.run.reporter import Callback, Reporter
 from charrnn.training.run.resuming import plan_resumed_run, restore_loop
 from charrnn.training.run.signals import StopSignals
 from charrnn.training.run.starting import plan_new_run
+from charrnn.training.step import Trainer
 
 _OWN = "data", "val", "device", "precision", "threads"  # each machine may have its own
 
@@ -39,7 +40,7 @@ def train(
             plan = plan_resumed_run(checkpoint, settings, piped, hardware)
         else:
             plan = plan_new_run(settings, piped, hardware)
-        plan = plan.with_shards_and_metadata(hardware.backend.is_cpu)
+        plan = plan.with_shards() if hardware.backend.is_cpu else plan
         if settings.patience and not plan.corpus.val.chars:
             raise InputError("--patience needs validation. Leave out --val-fraction 0.")
         console = Console(settings.quiet or not world.is_leader)
@@ -47,6 +48,7 @@ def train(
         if dry_run:
             return plan.settings
 
+        trainer = Trainer(plan.first_weights(), plan.recipe, plan.corpus, hardware)
         folder = RunFolder(settings.out or "")
         if not checkpoint:  # nothing has been written before this
             folder = world.from_leader(lambda: destination.claim(plan.settings, held))
@@ -55,7 +57,7 @@ def train(
             folder, plan, piped, metrics, world, holds_this_run=bool(checkpoint)
         )
         reporter = Reporter(settings.seed, metrics, console, callback, world.is_leader)
-        loop = Loop(plan, hardware, checkpointer, reporter)
+        loop = Loop(plan, trainer, checkpointer, reporter)
         if checkpoint:
             restore_loop(loop, checkpoint)
 

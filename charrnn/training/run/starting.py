@@ -33,12 +33,6 @@ def plan_new_run(given: Settings, piped: Source | None, hardware: Hardware) -> P
     started = time.perf_counter()
     settings = resolve(start.settings, data, partial(measure_speed, corpus, hardware), start.tuning)
     recipe = Recipe.of(settings, data, hardware.cores_for(settings))
-    weights = initial_weights(
-        recipe.architecture,
-        corpus.vocabulary,
-        corpus.counts,
-        recipe.seed,
-        start.base,
-        corpus.labels,
-    )
+    about = recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed
+    weights = partial(initial_weights, *about, start.base, corpus.labels)
     return Plan(settings, recipe, corpus, weights, started, start.why_no_base)
