@@ -203,7 +203,7 @@ class Settings(pydantic.BaseModel):
     # fmt: on
 
     @pydantic.model_validator(mode="after")
-    def _refuse_conflicts(self) -> "Settings":
+    def _refuse_conflicts(self) -> Settings:
         for rivals in _RIVALS:
             given = [flag(name) for name in rivals if _is_on(getattr(self, name))]
             if len(given) > 1:
@@ -232,7 +232,7 @@ class Settings(pydantic.BaseModel):
         """The settings that were set, as against left at their defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}
 
-    def updated(self, changes: Mapping[str, Any]) -> "Settings":
+    def updated(self, changes: Mapping[str, Any]) -> Settings:
         """These settings with others laid over them. A budget replaces a budget of any kind."""
         kept = self.given()
         for rivals in _RIVALS:
@@ -240,7 +240,7 @@ class Settings(pydantic.BaseModel):
                 kept = {name: value for name, value in kept.items() if name not in rivals}
         return parse(kept | dict(changes))
 
-    def overridden(self, flags: Mapping[str, Any]) -> "Settings":
+    def overridden(self, flags: Mapping[str, Any]) -> Settings:
         """A config with flags laid over it. What followed from a value that they change is left
         open again: a dry run's config names a base, and rates that suit only that."""
         saved, stale = self.given(), list[str]()

@@ -103,7 +103,7 @@ def test_each_character_keeps_its_label_through_the_split(held_out):
     for part in corpus.train, corpus.val:
         if part.chars:
             found = names[part.labels.at(np.arange(len(part.ids)))]
-            assert all(map(is_by, found, corpus.vocabulary.decode(part.ids)))
+            assert all(map(is_by, found, corpus.vocabulary.decode(part.ids), strict=True))
 
 
 def test_a_labelled_run_resumes_exactly_and_notices_other_labels():

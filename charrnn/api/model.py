@@ -54,7 +54,7 @@ class Info:
     labels: list[str]  # the commonest first
 
 
-def load(model: PathLike | None = None, device: str = "cpu") -> "Model":
+def load(model: PathLike | None = None, device: str = "cpu") -> Model:
     """Open a run folder's best model, a .safetensors file, or the latest run under runs/.
 
     On the CPU the model runs in NumPy, and torch is not imported.
@@ -72,7 +72,7 @@ def _engine(weights: Weights, device: str) -> Engine:
     return engine_on(device, weights)
 
 
-def _as_model(blend: object) -> "Model":
+def _as_model(blend: object) -> Model:
     if isinstance(blend, Model):
         return blend
     if not isinstance(blend, str | os.PathLike):
@@ -153,7 +153,7 @@ class Model:
                 seen = np.union1d(seen, other._seen)
         return Sampler(model, request, seen, partial(self._texts_for, request["data"], other))
 
-    def _texts_for(self, moved_to: Any, other: "Model | None", flag: str) -> list["TrainingText"]:
+    def _texts_for(self, moved_to: Any, other: Model | None, flag: str) -> list[TrainingText]:
         """What a constraint consults: this model's text, and that of any blended with it."""
         texts = [self._text(flag, _paths(moved_to))]
         try:
@@ -164,7 +164,7 @@ class Model:
             )
         return texts
 
-    def _text(self, flag: str, moved_to: list[str]) -> "TrainingText":
+    def _text(self, flag: str, moved_to: list[str]) -> TrainingText:
         from charrnn.store import run_data  # plain sampling need not wait for the readers
         from charrnn.store.checkpoint import SavedRun
         from charrnn.text.lookup.training_text import TrainingText
@@ -198,7 +198,7 @@ class Model:
         files: PathLike | Iterable[PathLike] | None = None,
         window: int | None = None,
         **reading: Any,
-    ) -> "Score":
+    ) -> Score:
         """Score one of `text`, `items` and `files`. To a model of items, `text` is a line each.
 
         With none of them, it scores the run's own validation part, and `data` may say where the
@@ -216,7 +216,7 @@ class Model:
         files: PathLike | Iterable[PathLike] | None = None,
         window: int | None = None,
         **reading: Any,
-    ) -> Iterator[tuple[str, "Score"]]:
+    ) -> Iterator[tuple[str, Score]]:
         """Each line or item with its own score, in order. The arguments are `evaluate`'s.
 
         Every one of `items` gets a result. Blank lines of a text or a file get none.
@@ -225,7 +225,7 @@ class Model:
 
     def _evaluation(
         self, text: Any, items: Any, files: Any, window: int | None, reading: dict[str, Any]
-    ) -> "Evaluation | Validation":
+    ) -> Evaluation | Validation:
         from charrnn.api import evaluation  # sampling need not wait for the readers
 
         if text is not None or items is not None or files is not None:
@@ -258,7 +258,7 @@ class Model:
 
         return readings.read(self._weights, list(as_text(text)), self._label_id(label)).traces
 
-    def to_torch(self) -> "Predictor":
+    def to_torch(self) -> Predictor:
         """A copy of the model as a `torch.nn.Module`, from ids to logits."""
         from charrnn.tools.torch_module import Predictor
 

@@ -40,7 +40,7 @@ def blended(first: LanguageModel, second: LanguageModel, share: float) -> Langua
 
 
 class _Blend:
-    def __init__(self, parts: list["_Part"], share: float) -> None:
+    def __init__(self, parts: list[_Part], share: float) -> None:
         self._parts, self._share = parts, np.float32(share)
 
     def step(

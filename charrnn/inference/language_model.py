@@ -20,7 +20,7 @@ class LanguageModel:
     parameters: int  # that each character uses
 
     @staticmethod
-    def of(weights: Weights, engine: Stepper) -> "LanguageModel":
+    def of(weights: Weights, engine: Stepper) -> LanguageModel:
         size = weights.architecture.dense_parameters
         return LanguageModel(
             engine, weights.vocabulary, weights.labels, weights.item_length_limit, size

@@ -9,14 +9,11 @@ import sys
 from collections.abc import Sequence
 from itertools import accumulate
 from operator import mul
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from charrnn.text.vocabulary import Vocabulary
-
-Integers = TypeVar("Integers")  # a Python int, or an array of NumPy's or torch's
 
 # One for each step back. Every sum stays under 2⁵³, so JavaScript gets it right too.
 MULTIPLIERS = (
@@ -41,7 +38,10 @@ def keys(vocabulary: Vocabulary) -> NDArray[np.int64]:
     return np.array([key(vocabulary, id) for id in range(len(vocabulary))], np.int64)
 
 
-def hashes(latest_first: Sequence[Integers], lengths: list[int]) -> list[Integers]:
-    """A hash of the last n keys, for each of the lengths. Modulo the table's size, it is a row."""
-    totals = list(accumulate(map(mul, latest_first, MULTIPLIERS)))
+def hashes[Integers](latest_first: Sequence[Integers], lengths: list[int]) -> list[Integers]:
+    """A hash of the last n keys, for each of the lengths. Modulo the table's size, it is a row.
+
+    A key is a Python int, or an array of NumPy's or torch's.
+    """
+    totals = list(accumulate(map(mul, latest_first, MULTIPLIERS, strict=False)))
     return [totals[length - 1] % PRIME for length in lengths]

@@ -28,7 +28,7 @@ class SavedRun:
     format: int = FORMAT
 
     @staticmethod
-    def read(folder: RunFolder) -> "SavedRun":
+    def read(folder: RunFolder) -> SavedRun:
         if not folder.last.is_file():
             raise ModelFileError(f"{folder.last} is gone, and with it where the run's data is.")
         header = read_header(folder.last)
@@ -36,7 +36,7 @@ class SavedRun:
             saved, vocabulary = header.training or {}, Vocabulary(header.vocab, header.items)
             rest = (saved[key] for key in ("fingerprint", "text_fingerprint", "parts", "finished"))
             run = SavedRun(config.parse(saved["settings"]), vocabulary, *rest)
-        except (TypeError, KeyError, AttributeError):
+        except TypeError, KeyError, AttributeError:
             raise ModelFileError(
                 f"{folder.last} holds a model, but no run to resume. Use it with --init-from."
             ) from None
@@ -57,7 +57,7 @@ class Checkpoint(NamedTuple):
     arrays: dict[str, NDArray[Any]]  # the trainer's
 
     @staticmethod
-    def read(folder: RunFolder) -> "Checkpoint":
+    def read(folder: RunFolder) -> Checkpoint:
         weights, training = read_model(folder.last)
         return Checkpoint(SavedRun.read(folder), weights, training.arrays if training else {})
 

@@ -93,7 +93,7 @@ class RunFolder:
                 pass
 
     @contextmanager
-    def replacement(self) -> Iterator["RunFolder"]:
+    def replacement(self) -> Iterator[RunFolder]:
         """A folder to write a new run in. Only once all is written does it replace this run."""
         try:
             with writing(self.path):

@@ -36,7 +36,7 @@ class Batch:
             return int(np.count_nonzero(self.targets != IGNORE))
         return math.prod(self.targets.shape)
 
-    def as_padding(self) -> "Batch":
+    def as_padding(self) -> Batch:
         """The same inputs, with nothing to learn from them."""
         return replace(self, targets=np.full(self.targets.shape, IGNORE), padded=True)
 
@@ -114,7 +114,7 @@ class TextBatches:
             first = 0
 
     def _windows(self, rng: np.random.Generator) -> Iterator[int]:
-        for start in rng.permutation(np.arange(0, self.steps_per_epoch, self._stretch)):
+        for start in rng.permutation(np.arange(0, self.steps_per_epoch, self._stretch)).tolist():
             yield from range(start, min(start + self._stretch, self.steps_per_epoch))
 
 

@@ -34,7 +34,7 @@ class Sequences:
     def chars(self) -> int:
         return int(self.lengths.sum())
 
-    def select(self, which: NDArray[np.bool | np.integer] | slice) -> "Sequences":
+    def select(self, which: NDArray[np.bool | np.integer] | slice) -> Sequences:
         return replace(self, starts=self.starts[which], lengths=self.lengths[which])
 
     def holding(self, places: NDArray[np.integer]) -> NDArray[np.integer]:
@@ -44,7 +44,7 @@ class Sequences:
         numbers = self.starts.searchsorted(places.astype(self.starts.dtype), "right") - 1
         return np.where(places <= self.starts[numbers] + self.lengths[numbers], numbers, -1)
 
-    def excerpts(self, count: int, length: int, items: bool) -> "Sequences":
+    def excerpts(self, count: int, length: int, items: bool) -> Sequences:
         """From all over. Items give their beginnings, and being short, four times as many."""
         if items:
             chosen = self.select(np.linspace(0, len(self) - 1, 4 * count, dtype=int))
@@ -53,7 +53,7 @@ class Sequences:
         starts = np.linspace(0, self.chars - length, count, dtype=np.int64)
         return replace(self, starts=starts, lengths=np.full(count, length))
 
-    def lines(self, newline: int | None) -> "Sequences":
+    def lines(self, newline: int | None) -> Sequences:
         """Each line, without its end."""
         edges = []
         for start, end in zip(self.starts, self.starts + self.lengths + 1, strict=True):
@@ -78,7 +78,7 @@ class Sequences:
         )
 
     @staticmethod
-    def of_text(ids: Ids, labels: Marks | None = None) -> "Sequences":
+    def of_text(ids: Ids, labels: Marks | None = None) -> Sequences:
         return Sequences(ids, np.array([0]), np.array([max(len(ids) - 1, 0)]), labels)
 
 

@@ -24,9 +24,7 @@ def export(weights: Weights, model: LanguageModel, name: str, out: Path) -> Path
     if out.suffix.lower() != ".onnx":
         raise InputError(f"--out {out} should end in .html or .onnx, which picks the format.")
     if not find_spec("onnx"):
-        raise InputError(
-            "Exporting to ONNX needs the onnx extra. Run: pip install onnx onnxruntime"
-        )
+        raise InputError("Exporting to ONNX needs the onnx extra. Run: pip install onnx")
     from charrnn.tools.onnx_graph import to_onnx
 
     return page.save(out, to_onnx(weights))

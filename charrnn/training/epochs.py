@@ -24,7 +24,7 @@ class Budget(NamedTuple):
     seconds: float | None
 
     @staticmethod
-    def of(settings: Settings, steps_per_epoch: int) -> "Budget":
+    def of(settings: Settings, steps_per_epoch: int) -> Budget:
         if settings.epochs:
             return Budget(math.ceil(settings.epochs * steps_per_epoch), None)
         return Budget(settings.steps, settings.time)

@@ -164,9 +164,7 @@ def test_a_mistyped_path_gets_the_nearest(typed, meant):
 
 def test_offline_the_message_says_what_to_fetch_and_where(server):
     go_offline(server)
-    with pytest.raises(
-        charrnn.CharRNNError, match=r"Fetch http.*villages\.txt.*cache.devices\.txt"
-    ):
+    with pytest.raises(charrnn.CharRNNError, match=r"Fetch http.*villages\.txt.*cache.places\.txt"):
         charrnn.train("places", **TINY)
 
 

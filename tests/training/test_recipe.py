@@ -54,7 +54,7 @@ def table():
         values = [getattr(settings, column) for column in COLUMNS.split()]
         rows.append([name, *map(str, values), str(Recipe.of(settings, data, 16).shards)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "".join("  ".join(map(str.rjust, row, widths)) + "\n" for row in rows)
+    return "".join("  ".join(map(str.rjust, row, widths, strict=True)) + "\n" for row in rows)
 
 
 def test_the_table_is_what_the_recipe_gives():

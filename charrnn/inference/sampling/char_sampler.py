@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Container
 
 import numpy as np
+from numpy.typing import NDArray
 
 from charrnn.model.weights import Floats
 from charrnn.text.vocabulary import Ids
@@ -40,7 +41,7 @@ class GumbelNoise:
         fresh *= -self._temperature
 
 
-def softmax(log_probs: Floats, temperature: float) -> Floats:
+def softmax(log_probs: Floats, temperature: float) -> NDArray[np.float64]:
     shifted = log_probs.astype(np.float64) - log_probs.max(axis=-1, keepdims=True)
     weights = np.exp(shifted / max(temperature, _TINY))
     return weights / weights.sum(axis=-1, keepdims=True)

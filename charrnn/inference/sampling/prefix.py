@@ -18,7 +18,7 @@ class Prefix(NamedTuple):
     last_searched: int = 0  # where a character was the search's choice, not the model's
     last_natural_end: int = 0  # with none of those since the end before
 
-    def after(self, id: int, rules: Rules, room: int, by_search: bool) -> "Prefix | None":
+    def after(self, id: int, rules: Rules, room: int, by_search: bool) -> Prefix | None:
         """None if this id is ruled out. `room` is the most that the length may be."""
         char, length = rules.symbols[id], self.length + 1
         if not char:  # an item's end

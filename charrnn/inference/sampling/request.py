@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 import pydantic
 from pydantic import BeforeValidator, StringConstraints
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from charrnn.errors import InputError
 from charrnn.options import any_case, explain, one_or_more, option, plain

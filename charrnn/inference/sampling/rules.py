@@ -40,7 +40,7 @@ class Rules:
     length: int
     stops: tuple[str, ...]
     constraint: Constraint[Any]
-    ending: "Ending | None"
+    ending: Ending | None
     # Whether a sample that would end too soon or too late for the constraint is steered to an end
     # that fits. That can read oddly, so if it may, the sampler first draws such samples again.
     steers_to_an_end: bool
@@ -61,7 +61,7 @@ class Rules:
     @staticmethod
     def of(
         request: Request, model: LanguageModel, texts: Texts, write_some: Callable[[], str]
-    ) -> "Rules":
+    ) -> Rules:
         vocabulary = model.vocabulary
         prime = tidy_prime(request["prime"], vocabulary)
         forms = read_as_typed(prime[-PRIME_CHARS:], vocabulary)

@@ -40,7 +40,7 @@ class Score:
     unknown: int
 
     @staticmethod
-    def of(totals: Totals) -> "Score":
+    def of(totals: Totals) -> Score:
         summed_loss, right, chars, unknown = totals.tolist()
         loss, accuracy = (summed_loss / chars, right / chars) if chars else (math.nan, math.nan)
         perplexity = math.exp(min(loss, 700))  # past that, a float overflows
@@ -59,7 +59,7 @@ class Lanes:
     def __len__(self) -> int:
         return len(self.text)
 
-    def select(self, which: slice | NDArray[np.integer]) -> "Lanes":
+    def select(self, which: slice | NDArray[np.integer]) -> Lanes:
         text = self.text.select(which)
         return Lanes(text, self.warm_ups[which], self.owners[which], self.sequence_count)
 

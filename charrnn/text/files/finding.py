@@ -1,10 +1,10 @@
 """From what the user named to a list of files to read."""
 
 import glob
+import math
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from operator import mul
 from pathlib import Path
 
 from charrnn import limits
@@ -76,7 +76,7 @@ def find(
 def _check_size(sources: Collection[Source]) -> None:
     """Refuse too much text before any of it is held in memory."""
     ratios = (each.compression.best_ratio if each.compression else 1 for each in sources)
-    if sum(map(mul, ratios, (each.size for each in sources))) <= limits.MAX_CORPUS_BYTES:
+    if math.sumprod(ratios, (each.size for each in sources)) <= limits.MAX_CORPUS_BYTES:
         return
     total = 0
     for source in sources:

@@ -16,7 +16,7 @@ class Reading:
     notes: list[str]  # for the summary
 
     @staticmethod
-    def of(settings: Settings, piped: Source | None = None, items: bool | None = None) -> "Reading":
+    def of(settings: Settings, piped: Source | None = None, items: bool | None = None) -> Reading:
         """Only a run that has decided already gives `items`."""
         reader, notes = Reader(settings, piped), []
         files = reader.find(settings.data)
@@ -35,7 +35,7 @@ class Reading:
     def settings(self) -> Settings:
         return self.reader.settings
 
-    def as_items(self) -> "Reading":
+    def as_items(self) -> Reading:
         """A model of items that is fine-tuned stays one, unless the user says otherwise."""
         if self.items or self.settings.splitting:
             return self

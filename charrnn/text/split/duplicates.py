@@ -40,7 +40,7 @@ class Shingles:
     spacing: int  # about one in this many is kept
 
     @staticmethod
-    def of(ids: Ids, vocabulary: Vocabulary) -> "Shingles":
+    def of(ids: Ids, vocabulary: Vocabulary) -> Shingles:
         folded = [char.strip().casefold()[:1] for char in vocabulary.symbols]
         codes = np.array([ord(char) + 1 if char else 0 for char in folded], np.uint64)
         spacing = math.ceil(
@@ -53,7 +53,7 @@ class Shingles:
         del blocks
         return Shingles(starts, lengths, _numbered(hashes), spacing)
 
-    def after_cutting(self, cuts: Spans) -> "Shingles":
+    def after_cutting(self, cuts: Spans) -> Shingles:
         kept = ~spans.inside(self.starts, cuts)
         starts = spans.after_cutting(self.starts[kept], cuts)
         return replace(self, starts=starts, lengths=self.lengths[kept], kinds=self.kinds[kept])

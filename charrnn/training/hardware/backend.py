@@ -151,9 +151,8 @@ def _why_cuda_fails(device: torch.device) -> str:
 
 
 def _cores() -> int:
-    cores = torch.cpu.get_capabilities().get("num_physical_cores") or os.cpu_count() or 1
-    if hasattr(os, "sched_getaffinity"):  # a container may have only some
-        cores = min(cores, len(os.sched_getaffinity(0)))
+    allowed = os.process_cpu_count() or 1  # a container may have only some
+    cores = min(torch.cpu.get_capabilities().get("num_physical_cores") or allowed, allowed)
     return max(1, cores // torchrun.local_processes())
 
 

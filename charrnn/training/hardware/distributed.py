@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 import torch.distributed as dist  # in some builds it is all but empty, so no name is imported
@@ -13,7 +13,6 @@ from charrnn.errors import CharRNNError, InputError
 from charrnn.text.batches import shard_lanes
 from charrnn.training.hardware import torchrun
 
-T = TypeVar("T")
 _SECONDS_TO_JOIN = 600
 
 
@@ -44,7 +43,7 @@ class World:
         if self.size > 1:
             dist.broadcast(tensor, 0, group=self._device_group)
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         if self.size == 1:
             return [value]
         values: list[Any] = [None] * self.size
@@ -55,7 +54,7 @@ class World:
         if len(set(self.gather(value))) > 1:
             raise InputError(otherwise)
 
-    def each(self, work: Callable[[], T]) -> T:
+    def each[T](self, work: Callable[[], T]) -> T:
         """All do the work. If one fails, all raise its error, so that none is left waiting."""
         try:
             result = work()
@@ -66,7 +65,7 @@ class World:
             raise failure
         return result
 
-    def from_leader(self, work: Callable[[], T]) -> T:
+    def from_leader[T](self, work: Callable[[], T]) -> T:
         """The leader does the work, and all get its result."""
         result: list[Any] = [self.each(lambda: work() if self.is_leader else None)]
         if self.size > 1:

@@ -9,14 +9,11 @@ the number of threads changes only the time.
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 _NUMBERS_IN_A_TASK = 2**20
 
 
@@ -24,7 +21,9 @@ class Workers:
     def __init__(self, helpers: ThreadPoolExecutor | None = None) -> None:
         self._helpers = helpers
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    def map[Task, Result](
+        self, work: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
         """The caller works too: on the first task, then on any that no helper has begun."""
         if self._helpers is None or len(tasks) < 2:
             return [work(task) for task in tasks]

@@ -27,7 +27,7 @@ class Slot:
     gain: float  # its rate, over the run's
     weight_decay: float
 
-    def split(self, count: int) -> list["Slot"]:
+    def split(self, count: int) -> list[Slot]:
         if count == 1:
             return [self]
         whole = self.weights.detach(), self.gradient, self.mean, self.square

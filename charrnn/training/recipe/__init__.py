@@ -44,7 +44,7 @@ class Recipe:
         return min(rate / self.lr, 100)
 
     @staticmethod
-    def of(settings: Settings, data: Workload, cores: int) -> "Recipe":
+    def of(settings: Settings, data: Workload, cores: int) -> Recipe:
         """From settings that `resolve` has completed."""
         values = settings.model_dump()
         shape = {name: values[name] for name in SHAPE}

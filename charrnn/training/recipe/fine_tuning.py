@@ -29,7 +29,7 @@ class FineTuning:
     misfit: float
 
     @staticmethod
-    def of(base: Weights, corpus: Corpus) -> "FineTuning":
+    def of(base: Weights, corpus: Corpus) -> FineTuning:
         """Nothing here depends on the clock, the seed or the device."""
         vocabulary, labels = corpus.vocabulary, corpus.labels
         size = replace(base.architecture, vocab_size=len(vocabulary), label_count=len(labels))

@@ -22,7 +22,7 @@ class Pace(NamedTuple):
     chars_per_second: float
 
     @staticmethod
-    def usual(given: Settings, data: Workload) -> "Pace":
+    def usual(given: Settings, data: Workload) -> Pace:
         units, speed = (256, 3e6) if data.on_cuda else (64, 2e5)
         return Pace(size.model_of(given.hidden_size or units, given, data), speed)
 

@@ -17,7 +17,7 @@ class Workload:
     device: str = "cpu"  # or cuda, or mps
 
     @staticmethod
-    def of(corpus: Corpus, device: str) -> "Workload":
+    def of(corpus: Corpus, device: str) -> Workload:
         lengths = corpus.train.lengths if corpus.vocabulary.items else None
         symbols, labels = len(corpus.vocabulary), len(corpus.labels)
         return Workload(corpus.train.chars, symbols, lengths, labels, device)

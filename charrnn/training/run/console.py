@@ -147,7 +147,7 @@ class Console:
                 "is kept. More text would help; --patience 3 would stop the run sooner."
             )
 
-    def conclude(self, loop: "Loop", corpus: Corpus, folder: Path) -> None:
+    def conclude(self, loop: Loop, corpus: Corpus, folder: Path) -> None:
         say, clock, means, best = self.say, loop.clock, loop.trainer.means, loop.best.weights
         if self.quiet or not best:
             return

@@ -18,7 +18,7 @@ class Plan:
     started: float  # when --time started counting
     why_no_base: str = ""  # where `--init-from auto` found none
 
-    def with_shards(self) -> "Plan":
+    def with_shards(self) -> Plan:
         """In its settings too, since the last bits of each step depend on them."""
         return replace(self, settings=self.settings.updated({"shards": self.recipe.shards}))
 

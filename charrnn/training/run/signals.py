@@ -19,7 +19,7 @@ class StopSignals:
         self.received = 0
         self._handlers: dict[int, Any] = {}
 
-    def __enter__(self) -> "StopSignals":
+    def __enter__(self) -> StopSignals:
         if threading.current_thread() is threading.main_thread():  # no other may set handlers
             for number in signal.SIGINT, *ending_signals():
                 if signal.getsignal(number) is not None:  # None could not be put back

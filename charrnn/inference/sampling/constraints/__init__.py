@@ -4,14 +4,12 @@
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, TypeVar
-
-State = TypeVar("State")
+from typing import Any
 
 REACH = 32  # backtracking takes back at most this many characters
 
 
-class Constraint(ABC, Generic[State]):
+class Constraint[State](ABC):
     """Given the text so far, it rules characters out. A state is all it keeps of that text.
 
     States are handed back and passed in again, so that backtracking can return to an earlier one.

@@ -32,7 +32,7 @@ class _Rest:
     """What remains of the pattern: a node, and then more."""
 
     node: Node | None
-    then: "_Rest"
+    then: _Rest
     repeats: int  # how often the node has matched already
     shortest: float
 
@@ -49,7 +49,7 @@ class State:
     ways: frozenset[_Way]
     before: str  # the last character, for lookbehinds
     shortest: float  # no match is nearer than this
-    next: dict[str, "State"] = field(default_factory=dict)
+    next: dict[str, State] = field(default_factory=dict)
     shortfall: float | None = None
 
 

@@ -49,7 +49,7 @@ class Matcher(Constraint[str]):
             left = self._seconds_left + _SECONDS_PER_TEST - (time.process_time() - started)
             if left <= 0:
                 raise TimeoutError
-        except (TimeoutError, MemoryError):
+        except TimeoutError, MemoryError:
             raise InputError(
                 "--pattern is too costly to match. Avoid repeats within repeats, as in (a+)+."
             ) from None

@@ -46,7 +46,7 @@ class Chars:
 
 @dataclass(eq=False, slots=True)
 class Repeat:
-    body: "Node"
+    body: Node
     least: float
     most: float
     shortest: float
@@ -54,7 +54,7 @@ class Repeat:
 
 @dataclass(eq=False, slots=True)
 class Ahead:
-    body: "Node"
+    body: Node
     wanted: bool  # False in a negative one
     shortest: float = 0
 
@@ -76,7 +76,7 @@ class Choice:
         self.shortest = min(branch[2] if branch else 0 for branch in branches)
 
     @cached_property
-    def forks(self) -> list[tuple["Node", "Choice"]]:
+    def forks(self) -> list[tuple[Node, Choice]]:
         """Each first node, with all that can follow it. So a long list of words becomes a trie."""
         rests = defaultdict(list)
         for first, rest, _ in filter(None, self._branches):
@@ -101,7 +101,7 @@ def parse(source: str, writable: str, prime: str) -> Syntax:
     parser = _Parser(writable, prime)
     try:
         tree = parser.whole(source, "")
-    except (_Unsupported, regex.error, RecursionError, ValueError):  # Matcher says if it is invalid
+    except _Unsupported, regex.error, RecursionError, ValueError:  # Matcher says if it is invalid
         tree = parser.anything()
     atoms = parser.atoms.items()
     unwritable = [f"'{token}'" for (token, _), chars in atoms if chars.shortest == math.inf]
@@ -164,7 +164,7 @@ class _Parser:
             self.atoms[token, flags] = Chars(members, 1 if members & self.writable else math.inf)
         return self.atoms[token, flags]
 
-    def _repeat(self, body: Node, token: "regex.Match[str]") -> Node:
+    def _repeat(self, body: Node, token: regex.Match[str]) -> Node:
         text = token[0]
         if text[0] == "{":
             least = float(token["least"] or 0)

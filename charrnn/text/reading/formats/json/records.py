@@ -122,7 +122,7 @@ class JsonReader:
                 yield from map(filled, inner)
         if is_record and getattr(value, "is_sound", True):
             own = self._plan.records[place]
-            if cells.keys().isdisjoint(own[: len(self._fields)]):
+            if not any(each in cells for each in own[: len(self._fields)]):
                 self._lacking += 1
             else:
                 yield filled([place, *(end or "" for end in own)])

@@ -30,7 +30,7 @@ _CONTAINERS = *LISTS, *OBJECTS
 class Place:
     """All the values that lie at one path."""
 
-    def __init__(self, parent: "Place | None" = None, step: str = "", spelling: str = "") -> None:
+    def __init__(self, parent: Place | None = None, step: str = "", spelling: str = "") -> None:
         self.parent, self.step, self.spelling = parent, step, spelling
         self.depth: int = parent.depth + 1 if parent else 0
         self.children: dict[str, Place] = {}
@@ -46,14 +46,14 @@ class Place:
         keys = [place.spelling for place in self.lineage() if place.spelling]
         return ".".join(reversed(keys))
 
-    def lineage(self) -> Iterator["Place"]:
+    def lineage(self) -> Iterator[Place]:
         """Itself, and then outwards."""
         place: Place | None = self
         while place:
             yield place
             place = place.parent
 
-    def all_within(self) -> Iterator["Place"]:
+    def all_within(self) -> Iterator[Place]:
         yield self
         for child in self.children.values():
             yield from child.all_within()
