@@ -1,17 +1,16 @@
 """What the step reads: the lanes of each batch, their carried state, and their shards."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from charrnn.model.torch_network import Network
-from charrnn.text.batches import IGNORE, Array, Batch, Batches, ItemBatches, TextBatches
+from charrnn.text.batches import IGNORE, Batch, Batches, ItemBatches, TextBatches
 from charrnn.text.corpus import Corpus
 from charrnn.text.labels import NO_LABEL
-from charrnn.text.vocabulary import Ids
 from charrnn.training.dropout import Dropout
 from charrnn.training.hardware.backend import Backend
 from charrnn.training.hardware.distributed import World
@@ -115,5 +114,5 @@ def _cut_into_batches(corpus: Corpus, recipe: Recipe, backend: Backend) -> Batch
     sizes, ids = (recipe.batch_size, recipe.seq_len, recipe.seed), corpus.train.ids
     if corpus.vocabulary.items:
         return ItemBatches(corpus.train, *sizes)
-    put: Callable[[Ids], Array] = backend.ids if backend.has_room_for(ids) else np.asarray
+    put: Any = backend.ids if backend.has_room_for(ids) else np.asarray
     return TextBatches(ids, *sizes, put, corpus.train.labels)
