@@ -94,8 +94,10 @@ def _completed(
     shape = batch.best_shape(given, data, model, planned)
     lr, ngram_lr = rates.learning_rate(model, planned / shape.chars(data)), rates.table_rate(data)
     ngram_lr = min(ngram_lr * (tuning.table_share if tuning else 1), 40 * (given.lr or lr))
+    dropout = regularisation.dropout(data, model, epochs)
     if tuning:
         lr *= tuning.rate_share * tuning.slowing(epochs)
+        dropout *= max(tuning.rate_share, 0.5)
 
     chosen: dict[str, Any] = {
         "batch_size": shape.lanes,
@@ -105,7 +107,7 @@ def _completed(
         "weight_decay": round(
             regularisation.weight_decay(data, model, epochs, shape.chars(data)), 3
         ),
-        "dropout": round(regularisation.dropout(data, model, epochs), 2),
+        "dropout": round(dropout, 2),
     }
     chosen = {name: value for name, value in chosen.items() if getattr(given, name) is None}
     chosen |= {name: value for name, value in asdict(model).items() if name in SHAPE}
