@@ -4,6 +4,7 @@ hidden_size: 160
 embedding_size: 48
 ngrams: 7
 ngram_rows: 158000
+pointer: 0
 batch_size: 256
 seq_len: 32
 lr: 0.007

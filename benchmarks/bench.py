@@ -61,9 +61,13 @@ class Bench:
         return [self.train(*flags, "--seed", seed, **options) for seed in range(self.seeds)]
 
 
-def run(*command: object, env: dict | None = None) -> tuple[str, float]:
+def run(*command: object, env: dict | None = None, quiet: bool = False) -> tuple[str, float]:
     started = time.perf_counter()
-    printed = subprocess.check_output(list(map(str, command)), env=os.environ | (env or {}))
+    printed = subprocess.check_output(
+        list(map(str, command)),
+        env=os.environ | (env or {}),
+        stderr=subprocess.DEVNULL if quiet else None,
+    )
     return printed.decode(), time.perf_counter() - started
 
 

@@ -22,6 +22,13 @@ def labels(bench: Bench) -> None:
             row(measure, f"{ours:.3f}", f"no label {theirs:.3f}", "lower", ours < theirs)
             _follows(measure, run, _classifier(rows), lambda text: text, count=300)
 
+    if data := bench.corpus("packages"):
+        with open(data, encoding="utf-8") as file:
+            rows = [(each["text"], each["section"]) for each in csv.DictReader(file)]
+        for start in "auto", "none":
+            run = bench.train(data, "--field", "text", "--label", "section", start=start)
+            _follows(f"packages, from {start}", run, _classifier(rows), str, 0.9, count=400)
+
     names, folder = ("pride", "warpeace"), Path(bench.folder())
     if all(map(bench.corpus, names)):
         texts = {
@@ -36,7 +43,14 @@ def labels(bench: Bench) -> None:
         _follows(measure, run, classify, lambda text: text[-500:], count=30, length=3000)
 
 
-def _follows(measure: str, run: dict, classify: Callable, part: Callable, **options: int) -> None:
+def _follows(
+    measure: str,
+    run: dict,
+    classify: Callable,
+    part: Callable,
+    target: float = 0.85,
+    **options: int,
+) -> None:
     model = charrnn.load(run["run"])
     right = [
         classify(part(sample.text)) == label
@@ -44,7 +58,13 @@ def _follows(measure: str, run: dict, classify: Callable, part: Callable, **opti
         for sample in model.samples(label=label, seed=0, **options)
     ]
     share = sum(right) / len(right)
-    row(f"{measure}: samples given their label", f"{share:.1%}", "50%", "85%", share >= 0.85)
+    row(
+        f"{measure}: samples given their label",
+        f"{share:.1%}",
+        f"{1 / len(model.info.labels):.0%}",
+        f"{target:.0%}",
+        share >= target,
+    )
 
 
 def _classifier(rows: Iterable[tuple[str, str]]) -> Callable[[str], str]:

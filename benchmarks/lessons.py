@@ -8,7 +8,14 @@ from benchmarks.bench import Bench, row
 from charrnn.model.init import initial_weights
 
 SEEDS = range(5)
-USUAL = {"ngrams": 0, "device": "cpu", "precision": "fp32", "quiet": True}
+USUAL = {
+    "ngrams": 0,
+    "pointer": 0,
+    "embedding_size": 64,
+    "device": "cpu",
+    "precision": "fp32",
+    "quiet": True,
+}
 
 
 def clipping(bench: Bench) -> None:

@@ -36,7 +36,9 @@ def step_speeds(cell: str, units: int, device: str = "cpu", rows: int = 64, widt
     """Ours and stock's, on the same batch. Stock's gains from how we set up the allocator."""
     keep_freed_memory()
     sizes = {"hidden_size": units, "embedding_size": 64, "batch_size": rows, "seq_len": width}
-    settings = parse({"data": "python", "cell": cell, "device": device, "ngrams": 0, **sizes})
+    settings = parse(
+        {"data": "python", "cell": cell, "device": device, "ngrams": 0, "pointer": 0, **sizes}
+    )
     corpus, backend = load_corpus(Reading.of(settings)), choose_backend(settings)
     data = Workload.of(corpus, backend.device.type)
     recipe = Recipe.of(resolve(settings, data, None), data, backend.cores)
@@ -82,7 +84,7 @@ def threads(bench: Bench) -> None:
     def speed(units, lanes, *flags, busy=False, previous=False) -> float:
         steps = 10 * max(2, round(5e9 / (lanes * 32 + 200) / (12 * units**2 + 70_000)))
         sizes = "--hidden-size", units, "--batch-size", lanes, "--seq-len", 32, "--steps", steps
-        plain = ["--smoothing", 0] if previous else ["--ngrams", 0]
+        plain = ["--smoothing", 0] if previous else ["--ngrams", 0, "--pointer", 0]
         with subprocess.Popen([sys.executable, "-c", f"while {busy}: pass"]) as rival:
             try:
                 out = bench.train(
@@ -113,9 +115,9 @@ def _trained(data: str, out: Path, **settings) -> Path:
     return charrnn.train(data, out=out, device="cpu", quiet=True, **settings).path
 
 
-def _prose_model(bench: Bench, units: int) -> Path:
-    out = bench.scratch / f"prose-{units}"
-    return _trained(bench.corpus("tinyshakespeare"), out, hidden_size=units, steps=300)
+def _prose_model(bench: Bench, units: int, **settings: int) -> Path:
+    out = bench.scratch / "-".join(["prose", str(units), *settings])
+    return _trained(bench.corpus("tinyshakespeare"), out, hidden_size=units, steps=300, **settings)
 
 
 def _names_model(bench: Bench) -> Path:
@@ -143,7 +145,13 @@ def sampling(bench: Bench) -> None:
                 partial(_sampling_speed, old["run"], bench.release(previous=True)),
             )
             compare(f"sampling, 2×{units}, against the earlier release", *speeds, 0.9)
-        compare(f"sampling, 2×{units}, against ONNX Runtime", speed, max(theirs[2:]), 1)
+        compare(f"sampling, 2×{units}, against ONNX Runtime", speed, max(theirs[2:]), 2)
+
+        # ONNX has no good way to search a text, so the pointer flatters us.
+        bare = charrnn.load(_prose_model(bench, units, pointer=0))
+        loops = [partial(_onnx_loop, bare.export(onnx), units, threads) for threads in (1, 2)]
+        speed, *theirs = in_turns(partial(ours, bare), *loops)
+        compare("the same with `--pointer 0`", speed, max(theirs), 2)
 
 
 def _sampling_speed(folder: object, env: dict[str, str]) -> float:
@@ -170,9 +178,12 @@ def _onnx_loop(file: Path, units: int, threads: int) -> float:
     session, rng = onnxruntime.InferenceSession(file, options), np.random.default_rng(0)
 
     def write() -> None:
-        id, h, c = 1, *np.zeros((2, session.get_inputs()[1].shape[0], 1, units), np.float32)
+        zeros = np.zeros((session.get_inputs()[1].shape[0], 1, units), np.float32)
+        names = [each.name for each in session.get_inputs()[1:]]
+        id, state = 1, [zeros, zeros, np.zeros((0, 1), np.int64)][: len(names)]
         for _ in range(2000):
-            logits, h, c = session.run(None, {"ids": np.array([[id]]), "h": h, "c": c})
+            inputs = dict(zip(names, state, strict=True), ids=np.array([[id]]))
+            logits, *state = session.run(None, inputs)
             cumulative = np.exp((logits[0, 0] - logits.max()) / 0.8).cumsum()
             id = cumulative.searchsorted(rng.random() * cumulative[-1] * 0.9999)
 
@@ -222,9 +233,8 @@ def _unbroken_loss(folder: Path, text: str) -> float:
     ids = torch.tensor(weights.vocabulary.encode(text).astype(np.int64))
     network, total, state = Network(weights), 0.0, None
     for inputs, targets in zip(ids[:-1].split(4096), ids[1:].split(4096), strict=True):
-        features, state = network(inputs[None], state)
-        logits = network.head(features[0])
-        total += torch.nn.functional.cross_entropy(logits, targets, reduction="sum").item()
+        log_probs, state = network.predict(inputs[None], state)
+        total += torch.nn.functional.nll_loss(log_probs[0], targets, reduction="sum").item()
     return total / (len(ids) - 1)
 
 

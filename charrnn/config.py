@@ -18,7 +18,8 @@ from charrnn.errors import InputError
 from charrnn.options import USUAL, any_case, explain, flag, one_or_more, option, plain
 
 BUDGETS = ("steps", "epochs", "time")
-SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows")
+BASES_SHAPE = ("cell", "layers", "hidden_size", "embedding_size", "ngrams", "ngram_rows")
+SHAPE = (*BASES_SHAPE, "label_rows", "pointer")  # which a trained model can gain or lose
 AUTO, NONE = "auto", "none"
 STARTS = (AUTO, NONE, *resources.MODELS)  # --init-from, if it is no path
 _RIVALS = (
@@ -165,10 +166,15 @@ class Settings(pydantic.BaseModel):
     embedding_size: int | None = _model(
         "N", "Numbers that stand for each character.", ge=1, le=limits.MAX_UNITS)
     ngrams: int | None = _model(
-        "N", "The longest n-gram in the embedding. 0 is the textbook model.",
+        "N", "The longest n-gram in the embedding. 0 is no table.",
         ge=0, le=limits.MAX_NGRAM)
     ngram_rows: int | None = _model(
         "N", "Rows in the table that the n-grams share.", ge=0)
+    label_rows: int | None = _model(
+        "N", "Further rows, for each label's own n-grams.", ge=0)
+    pointer: int | None = _model(
+        "N", "How many characters back the pointer may look. 0 is no pointer.",
+        ge=0, le=limits.MAX_REACH)
     dropout: float | None = _model(
         "X", "The share of each layer's outputs dropped in training.", ge=0, lt=1)
 
@@ -244,11 +250,15 @@ class Settings(pydantic.BaseModel):
         """A config with flags laid over it. What followed from a value that they change is left
         open again: a dry run's config names a base, and rates that suit only that."""
         saved, stale = self.given(), list[str]()
-        reshapes = any(flags.get(name, saved[name]) != saved[name] for name in saved.keys() & SHAPE)
+        reshapes = any(
+            flags.get(name, saved[name]) != saved[name] for name in saved.keys() & BASES_SHAPE
+        )
         if reshapes and self.init_from in resources.MODELS:
             stale += "init_from", "lr", "ngram_lr"
         if self.ngrams == 0 and (flags.get("ngrams") or flags.get("ngram_rows")):
-            stale += "ngrams", "ngram_rows", "ngram_lr"
+            stale += "ngrams", "ngram_rows", "label_rows", "ngram_lr"
+        if self.label_rows == 0 and (flags.get("label") or flags.get("label_by_file")):
+            stale.append("label_rows")
         return self.updated(dict.fromkeys(stale) | dict(flags))
 
     def shareable(self) -> dict[str, Any]:

@@ -20,3 +20,4 @@ MAX_PATTERN_REPEATS = 100_000  # what its counted repeats add, if it is beyond a
 MAX_CHARS_PAST_LENGTH = 20_000  # for --end
 MAX_PAGE_CHARS = 10_000
 MAX_PAGE_VALUES = 40_000_000  # characters × layers × units × quantities
+MAX_REACH = 1_000_000  # of the pointer

@@ -87,20 +87,39 @@ def items_of(sequences, vocabulary):
 
 
 def random_weights(
-    cell="lstm", layers=2, units=5, chars="abcdef", items=False, scale=0.5, ngrams=7, labels=None
+    cell="lstm",
+    layers=2,
+    units=5,
+    chars="abcdef",
+    items=False,
+    scale=0.5,
+    ngrams=7,
+    labels=None,
+    pointer=0,
 ):
     vocabulary = Vocabulary(chars, items)
     architecture = Architecture(
-        cell, layers, units, 4, len(vocabulary), ngrams, 37 if ngrams else 0, len(labels or {})
+        cell,
+        layers,
+        units,
+        4,
+        len(vocabulary),
+        ngrams,
+        37 if ngrams else 0,
+        len(labels or {}),
+        11 if ngrams and labels else 0,
+        pointer,
     )
     rng = np.random.default_rng(0)
     arrays = {
         name: rng.normal(0, scale, shape).astype(np.float32)
         for name, shape in architecture.shapes().items()
     }
+    rows = architecture.table_rows
     table = Table(
-        rng.integers(-127, 128, (37, 4), np.int8), rng.random(37, np.float32) * scale / 99
+        rng.integers(-127, 128, (rows, 4), np.int8), rng.random(rows, np.float32) * scale / 99
     )
+    table.bytes[::5], table.scales[::5] = 0, 0  # which a file leaves out
     longest_item, table = 20 * items, table if ngrams else None
     return Weights(
         architecture,

@@ -36,7 +36,7 @@ def is_by(label, text):
 
 
 def train(file, **settings):
-    return charrnn.train(file, field="word", label="poet", **TINY | {"steps": 150} | settings)
+    return charrnn.train(file, field="word", label="poet", **TINY | {"steps": 250} | settings)
 
 
 @pytest.fixture(scope="module")
@@ -159,6 +159,31 @@ def test_a_wrong_column_of_labels_is_refused(rows, flags, message):
         corpus_of("a.csv", field="word", **flags)
 
 
+def test_a_label_keeps_to_its_own_words():
+    """Both labels' words begin alike, so only the label tells how one goes on."""
+    rng = random.Random(0)
+    stems = ["".join(rng.choices("abcdefgh", k=5)) for _ in range(150)]
+    words = {label: [stem + rng.choice("stuvwxyz") for stem in stems] for label in "AB"}
+    rows = [f"{word},{label}\n" for label in words for word in words[label] * 6]
+    make({"a.csv": "word,poet\n" + "".join(rows)})
+
+    def gap(**settings):
+        options = {"val_fraction": 0, "steps": 150, "embedding_size": 24} | settings
+        model = charrnn.load(train("a.csv", **options))
+        own, other = (model.evaluate(items=words["A"], label=label).loss for label in "AB")
+        return other - own
+
+    assert gap() > 2 * gap(label_rows=0)
+
+
+def test_a_saved_config_that_gains_labels_gains_their_rows():
+    make({"a.csv": table()})
+    Path("c.yaml").write_text(charrnn.train("a.csv", field="word", dry_run=True, **TINY).to_yaml())
+    assert charrnn.train(config="c.yaml", label="poet", dry_run=True).label_rows > 0
+    with pytest.raises(charrnn.InputError, match="--label-rows needs labels"):
+        charrnn.train(config="c.yaml", label_rows=9, dry_run=True)
+
+
 def test_every_form_of_the_network_adds_the_same_row():
     weights = random_weights(labels={"": 0, "a": 1, "b": 1})
     ids, labels = np.random.default_rng(0).integers(1, 7, (2, 9)), np.array([2, 1])
@@ -168,7 +193,7 @@ def test_every_form_of_the_network_adds_the_same_row():
     (by_onnx,) = session.run(["logits"], {"ids": ids.T, "h": zeros, "c": zeros, "label": labels})
     module, fast = Network(weights), NumpyNetwork(weights)
     with torch.no_grad():
-        by_torch = module.head(module(torch.tensor(ids), None, torch.tensor(labels)[:, None])[0])
+        by_torch = module.predict(torch.tensor(ids), None, torch.tensor(labels)[:, None])[0]
     plain_state, state = network.empty_state(weights), None
     for time in range(9):
         plain, plain_state, _ = network.read(weights, ids[0, time], plain_state, labels[0])

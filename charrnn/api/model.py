@@ -52,6 +52,7 @@ class Info:
     ngrams: int
     ngram_rows: int
     labels: list[str]  # the commonest first
+    pointer: int  # how many characters back it may look
 
 
 def load(model: PathLike | None = None, device: str = "cpu") -> Model:
@@ -117,8 +118,8 @@ class Model:
         return Info(
             size.cell, size.layers, size.hidden_size, size.embedding_size, size.parameters,
             list(weights.vocabulary.chars), weights.vocabulary.items,
-            weights.step, weights.val_loss, weights.format or FORMAT, size.ngrams, size.ngram_rows,
-            commonest_first(weights.labels),
+            weights.step, weights.val_loss, weights.format or FORMAT, size.ngrams, size.table_rows,
+            commonest_first(weights.labels), size.pointer,
         )  # fmt: skip
 
     @property

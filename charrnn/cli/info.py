@@ -23,6 +23,7 @@ def command(
     terminal.write(
         f"cell        {info.cell}, {info.layers} layers of {info.hidden_size} units\n"
         f"n-grams     {table}\n"
+        f"pointer     {f'up to {info.pointer:,} characters back' if info.pointer else 'none'}\n"
         f"parameters  {info.parameters:,}\n"
         f"writes      {'items' if info.items else 'running text'}\n"
         f"vocabulary  {len(info.vocab):,} characters:\n            {chars}\n"

@@ -35,8 +35,11 @@ def blended(first: LanguageModel, second: LanguageModel, share: float) -> Langua
     labels = {name: drawn.get(name, 0) for name in [*first.labels, *second.labels]}
     parts = [_Part(model, vocabulary, list(labels)) for model in (first, second)]
     longest = max(first.item_length_limit, second.item_length_limit)
-    size = first.parameters + second.parameters
-    return LanguageModel(_Blend(parts, share), vocabulary, labels, longest, size)
+    size, has_pointer = (
+        first.parameters + second.parameters,
+        first.has_pointer or second.has_pointer,
+    )
+    return LanguageModel(_Blend(parts, share), vocabulary, labels, longest, size, has_pointer)
 
 
 class _Blend:

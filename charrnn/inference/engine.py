@@ -30,6 +30,7 @@ class Stepper(Protocol):
 
 class Engine(Stepper, Protocol):
     widest_window: int  # how many characters of a row it does well to score at once
+    reach: int  # of its pointer, if it has one. Then a batch to score has candidates
 
     def score(self, batch: Batch, state: Any) -> tuple[Floats, NDArray[np.bool], Any]:
         """For each target that counts, row by row: −its log-probability, and if it was the top."""

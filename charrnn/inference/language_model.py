@@ -18,12 +18,13 @@ class LanguageModel:
     labels: Labels
     item_length_limit: int
     parameters: int  # that each character uses
+    has_pointer: bool
 
     @staticmethod
     def of(weights: Weights, engine: Stepper) -> LanguageModel:
-        size = weights.architecture.dense_parameters
+        size, about = weights.architecture, (weights.vocabulary, weights.labels)
         return LanguageModel(
-            engine, weights.vocabulary, weights.labels, weights.item_length_limit, size
+            engine, *about, weights.item_length_limit, size.dense_parameters, size.pointer > 0
         )
 
     def read(self, ids: list[int], labels: int | Ids | None = None) -> tuple[Floats, Any]:

@@ -1,11 +1,15 @@
 """The weights that a run starts from."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from charrnn.model.weights import Architecture, Floats, Table, Weights
 from charrnn.text.labels import Labels
 from charrnn.text.vocabulary import END, Vocabulary
+
+_FIRST_TRUST = -2  # as a logarithm, of a candidate just behind
 
 
 def initial_weights(
@@ -20,8 +24,9 @@ def initial_weights(
     units = architecture.hidden_size
     arrays = {
         name: (2 * rng.random(shape, np.float32) - 1) / np.float32(units**0.5)
-        for name, shape in architecture.shapes().items()
+        for name, shape in replace(architecture, pointer=0).shapes().items()
     }
+    arrays = {n: arrays.get(n, np.zeros(s, np.float32)) for n, s in architecture.shapes().items()}
     arrays["embedding.weight"] = rng.standard_normal(arrays["embedding.weight"].shape, np.float32)
     # A rare character's vector is seldom trained, so it starts with less noise to unlearn.
     arrays["embedding.weight"] *= np.sqrt(np.minimum(100 * counts / counts.sum(), 1))[:, None]
@@ -31,10 +36,9 @@ def initial_weights(
     arrays["head.bias"][:] = np.log((counts + 0.5) / (counts + 0.5).sum())
     if labels:
         arrays["labels.weight"][:] = 0
-    table = base.table if base else None
-    if architecture.ngrams and not table:
-        shape = architecture.ngram_rows, architecture.embedding_size
-        table = Table(np.zeros(shape, np.int8), np.zeros(shape[0], np.float32))
+    if architecture.pointer:
+        arrays["pointer.trust.bias"][:] = _FIRST_TRUST
+    table = _table(architecture, base) if architecture.ngrams else None
     weights = Weights(architecture, vocabulary, arrays, table=table, labels=labels or {})
     if architecture.cell == "lstm":
         for layer in range(architecture.layers):
@@ -46,6 +50,15 @@ def initial_weights(
     return weights
 
 
+def _table(size: Architecture, base: Weights | None) -> Table:
+    table = Table.blank(size.table_rows, size.embedding_size)
+    if base and base.table:
+        labels_fit = base.architecture.label_rows == size.label_rows
+        rows = slice(size.table_rows if labels_fit else size.ngram_rows)
+        table.bytes[rows], table.scales[rows] = base.table.bytes[rows], base.table.scales[rows]
+    return table
+
+
 def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats]) -> None:
     """Copy a trained model. Rows that belong to a character follow it to its new id."""
     old, new = _ids_by_symbol(base.vocabulary), _ids_by_symbol(vocabulary)
@@ -55,7 +68,9 @@ def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats])
             old.setdefault(symbol, old[stand_in])
     shared = [symbol for symbol in new if symbol in old]
     for name, array in base.arrays.items():
-        if name.startswith(("embedding.", "head.")):
+        if name not in arrays:  # its labels, or its pointer
+            continue
+        if name.startswith(("embedding.", "head.", "pointer.by_symbol.")):
             arrays[name][[new[s] for s in shared]] = array[[old[s] for s in shared]]
         elif name != "labels.weight":
             arrays[name][:] = array

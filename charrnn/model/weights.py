@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from charrnn import limits
 from charrnn.errors import InputError
+from charrnn.model import pointer
 from charrnn.text.labels import Labels
 from charrnn.text.vocabulary import Vocabulary
 
@@ -16,6 +17,7 @@ Floats = NDArray[np.float32]
 
 GATE_COUNTS = {"lstm": 4, "gru": 3, "rnn": 1}
 NORM_EPSILON = 1e-5
+TINY = 1e-37  # keeps a probability's logarithm finite
 
 
 class Layer(NamedTuple):
@@ -36,6 +38,20 @@ class Table(NamedTuple):
     def values(self, rows: Any = slice(None)) -> Floats:
         return self.bytes[rows] * self.scales[rows, None]
 
+    def without_blanks(self) -> tuple[NDArray[np.bool], Table]:
+        """Which rows have learnt anything, and those alone. Of a short text's, few have."""
+        used = self.bytes.any(axis=1)
+        return used, Table(self.bytes[used], self.scales[used])
+
+    def with_blanks(self, used: NDArray[np.bool]) -> Table:
+        whole = Table.blank(len(used), self.bytes.shape[1])
+        whole.bytes[used], whole.scales[used] = self
+        return whole
+
+    @staticmethod
+    def blank(rows: int, width: int) -> Table:
+        return Table(np.zeros((rows, width), np.int8), np.zeros(rows, np.float32))
+
 
 @dataclass(frozen=True)
 class Architecture:
@@ -49,6 +65,8 @@ class Architecture:
     ngrams: int = 0  # the longest that has a row in the table; 0 for no table
     ngram_rows: int = 0
     label_count: int = 0  # with the one that stands for no label; 0 if it has no labels at all
+    label_rows: int = 0  # further rows of the table, for each label's own n-grams
+    pointer: int = 0  # how many characters back it may look; 0 for none
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Each parameter's name and shape, as in torch_network.py. The table is not among them."""
@@ -62,6 +80,13 @@ class Architecture:
             shapes |= zip(_layer_names(layer), sizes, strict=True)
         if self.label_count:
             shapes["labels.weight"] = self.label_count, self.embedding_size
+        if self.pointer:
+            shapes |= {
+                "pointer.by_length.weight": (len(pointer.LENGTHS) + 1, self.embedding_size),
+                "pointer.by_symbol.weight": (self.vocab_size, self.embedding_size),
+                "pointer.trust.weight": (pointer.SLOTS, units),
+                "pointer.trust.bias": (pointer.SLOTS,),
+            }
         return shapes | {
             "norm.weight": (units,),
             "norm.bias": (units,),
@@ -75,8 +100,12 @@ class Architecture:
         return sum(math.prod(shape) for shape in self.shapes().values())
 
     @property
+    def table_rows(self) -> int:
+        return self.ngram_rows + self.label_rows
+
+    @property
     def parameters(self) -> int:
-        return self.dense_parameters + self.ngram_rows * self.embedding_size
+        return self.dense_parameters + self.table_rows * self.embedding_size
 
     def check_size(self) -> None:
         if self.parameters > limits.MAX_PARAMETERS:

@@ -33,9 +33,9 @@ def _from_format_1(header: dict[str, Any]) -> None:
 
 
 def _from_format_2(header: dict[str, Any]) -> None:
-    """Its runs learnt private details as they stood, and go on so."""
+    """Its runs learnt private details as they stood, and go on so. They have no pointer."""
     for settings in _all_settings(header):
-        settings["keep_details"] = True
+        settings |= {"keep_details": True, "pointer": 0, "label_rows": 0}
     if "training" in header:
         run = header["training"]
         run |= {"text_fingerprint": None, **_shared_out(run.pop("position"), run["settings"])}

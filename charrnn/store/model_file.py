@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -24,7 +25,8 @@ from charrnn.text.vocabulary import Vocabulary
 FORMAT = 3
 _HEADER_KEY = "charrnn"
 _TRAINING = "training/"
-_TABLE = "ngrams.bytes", "ngrams.scales"
+_TABLE, _USED = ("ngrams.bytes", "ngrams.scales"), "ngrams.used"
+_TYPES = {"ngrams.bytes": "I8", _USED: "U8"}
 _BAD_VALUES = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
 
 
@@ -45,6 +47,8 @@ class _Sizes(BaseModel, strict=True, extra="forbid"):
     ngrams: int = Field(0, ge=0, le=limits.MAX_NGRAM)
     ngram_rows: NonNegativeInt = 0
     label_count: int = Field(0, ge=0, le=limits.MAX_LABELS + 1)
+    label_rows: NonNegativeInt = 0
+    pointer: int = Field(0, ge=0, le=limits.MAX_REACH)
 
 
 class Header(BaseModel, strict=True):
@@ -76,7 +80,10 @@ def write_model(path: Path, weights: Weights, training: TrainingState | None = N
     }
     arrays: dict[str, NDArray[Any]] = dict(weights.arrays)
     if weights.table:
-        arrays |= zip(_TABLE, weights.table, strict=True)
+        used, table = weights.table.without_blanks()
+        arrays |= zip(_TABLE, table, strict=True)
+        if not used.all():
+            arrays[_USED] = np.packbits(used)
     if training:
         header["training"] = training.values
         arrays |= {_TRAINING + name: array for name, array in training.arrays.items()}
@@ -157,15 +164,19 @@ def _checked(values: dict[str, Any]) -> Header:
 def _check_layout(architecture: Architecture, slices: dict[str, Any]) -> None:
     _require(architecture.parameters <= limits.MAX_PARAMETERS, "it has too many parameters")
     shapes = {n: tuple(s.get_shape()) for n, s in slices.items() if not n.startswith(_TRAINING)}
-    expected, rows = architecture.shapes(), architecture.ngram_rows
-    if rows:
+    expected, rows = architecture.shapes(), architecture.table_rows
+    if rows and _USED in shapes:
+        expected[_USED], rows = (math.ceil(rows / 8),), shapes[_TABLE[1]][0]
+    if architecture.table_rows:
         expected |= zip(_TABLE, [(rows, architecture.embedding_size), (rows,)], strict=True)
-    _require(architecture.ngrams > 1 if rows else not architecture.ngrams, "its table is not valid")
+    has_table = architecture.ngrams > 1 and architecture.ngram_rows > 0
+    _require(
+        has_table or not (architecture.ngrams or architecture.table_rows), "its table is not valid"
+    )
+    _require(architecture.label_count > 0 or not architecture.label_rows, "its labels do not fit")
     _require(shapes == expected, "its arrays do not match its header")
     for name, array in slices.items():
-        types = (
-            ["F32", "I8", "I64"] if name not in expected else ["I8" if name == _TABLE[0] else "F32"]
-        )
+        types = [_TYPES.get(name, "F32")] if name in expected else ["F32", "I8", "I64"]
         _require(array.get_dtype() in types, f"{name} has the wrong type")
 
 
@@ -174,6 +185,10 @@ def _to_weights(
 ) -> Weights:
     vocabulary = Vocabulary(header.vocab, header.items)
     table = Table(*(arrays[name] for name in _TABLE)) if architecture.ngrams else None
+    if table and _USED in arrays:
+        used = np.unpackbits(arrays[_USED], count=architecture.table_rows).astype(bool)
+        _require(used.sum() == len(table.scales), "its table is not valid")
+        table = table.with_blanks(used)
     arrays = {name: arrays[name] for name in architecture.shapes()}
     floats = [*arrays.values(), *([table.scales] if table else [])]
     _require(vocabulary.chars == header.vocab, "its vocabulary is not in order")

@@ -34,6 +34,11 @@ class Sequences:
     def chars(self) -> int:
         return int(self.lengths.sum())
 
+    @property
+    def spans(self) -> NDArray[np.int64]:
+        """The start and the end of what each reads."""
+        return np.stack([self.starts, self.starts + self.lengths], axis=1, dtype=np.int64)
+
     def select(self, which: NDArray[np.bool | np.integer] | slice) -> Sequences:
         return replace(self, starts=self.starts[which], lengths=self.lengths[which])
 

@@ -3,15 +3,18 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
 from charrnn.errors import InputError
 from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.sampling import echo
 from charrnn.inference.sampling.prime import OPENERS, NearestForms
 from charrnn.inference.sampling.request import (
     DEFAULT_ITEM_COUNT,
     DEFAULT_LENGTH,
     DEFAULT_TEMPERATURE,
 )
-from charrnn.model import ngrams
+from charrnn.model import ngrams, pointer
 from charrnn.model.weights import NORM_EPSILON, Weights
 from charrnn.tools import page
 
@@ -25,7 +28,7 @@ def export(weights: Weights, model: LanguageModel, name: str, out: Path) -> Path
         raise InputError(f"--out {out} should end in .html or .onnx, which picks the format.")
     if not find_spec("onnx"):
         raise InputError("Exporting to ONNX needs the onnx extra. Run: pip install onnx")
-    from charrnn.tools.onnx_graph import to_onnx
+    from charrnn.tools.onnx_model import to_onnx
 
     return page.save(out, to_onnx(weights))
 
@@ -35,7 +38,7 @@ def _writer_page(weights: Weights, model: LanguageModel, name: str) -> bytes:
         raise InputError(
             f"A page holds at most {_MOST_PAGE_PARAMETERS:,} parameters. Export it as .onnx."
         )
-    items = weights.vocabulary.items
+    items, size = weights.vocabulary.items, weights.architecture
     data = {
         "arrays": {key: page.pack(array.astype("<f4")) for key, array in weights.arrays.items()},
         "labels": list(weights.labels.items()),
@@ -47,13 +50,29 @@ def _writer_page(weights: Weights, model: LanguageModel, name: str) -> bytes:
         "count": DEFAULT_ITEM_COUNT,
         "temperature": DEFAULT_TEMPERATURE,
     }
+    if size.pointer:
+        data["pointer"] = {
+            "reach": size.pointer,
+            "lengths": pointer.LENGTHS,
+            "depth": pointer.DEPTH,
+            "fading": pointer.FADING,
+            "mostTrust": pointer.MOST_TRUST,
+            "echo": {"length": echo.LENGTH, "searched": echo.SEARCHED, "penalty": echo.PENALTY},
+        }
     if weights.table:
+        used, table = weights.table.without_blanks()
         data["ngrams"] = {
-            "bytes": page.pack(weights.table.bytes),
-            "scales": page.pack(weights.table.scales.astype("<f4")),
+            "used": page.pack(np.packbits(used)),
+            "bytes": page.pack(table.bytes),
+            "scales": page.pack(table.scales.astype("<f4")),
             "keys": ngrams.keys(weights.vocabulary).tolist(),
-            "multipliers": ngrams.MULTIPLIERS[: weights.architecture.ngrams],
-            "orders": ngrams.orders(weights.architecture.ngrams),
+            "multipliers": ngrams.MULTIPLIERS[: size.ngrams],
+            "orders": ngrams.orders(size.ngrams),
+            "rows": size.ngram_rows,
+            "labelRows": size.label_rows,
+            "labelTerms": [
+                ngrams.label_key(name) * ngrams.LABEL_MULTIPLIER for name in weights.labels
+            ],
             "prime": ngrams.PRIME,
         }
     return page.render("writer.html", name, weights, data)

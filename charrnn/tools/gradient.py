@@ -3,7 +3,7 @@
 import math
 
 import torch
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import nll_loss
 
 from charrnn.model.cells import CELLS
 from charrnn.model.torch_defaults import torch_defaults
@@ -47,15 +47,17 @@ def gradient_reach(
     if inputs.shape[1] < 2:
         return []
     with torch.no_grad():
-        _, state = network(inputs[:, :first], None, labels)
+        state = network.empty_state(1)
+        for part in inputs[:, :first].split(_STEPS_BACK, dim=1):  # whose predictions take room
+            _, state = network.predict(part, state, labels)
     state.state.requires_grad_()
 
     # One character at a time, since the fused kernel would hide the states in between.
     states = []
     for time in range(first, inputs.shape[1]):
         states.append(state.state)
-        features, state = network(inputs[:, time : time + 1], state, labels)
-    loss = cross_entropy(network.head(features[:, 0]), target)
+        log_probs, state = network.predict(inputs[:, time : time + 1], state, labels)
+    loss = nll_loss(log_probs[:, 0], target)
 
     gradients = torch.stack(torch.autograd.grad(loss, states[::-1]))
     by_layer = gradients.flatten(3).norm(dim=3).permute(1, 2, 0).tolist()

@@ -46,7 +46,7 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
         raise InputError("The text is too short to inspect. Give at least 2 characters.")
 
     chars = [char for piece in pieces for char in piece]
-    ids, by_place, predictions = readings.read(weights, chars, its_id, _prediction)
+    ids, by_place, predictions, sources = readings.read(weights, chars, its_id, _prediction)
     traces = {name: trace.transpose(0, 2, 1) for name, trace in by_place.items()}
     last_ids = [END] if vocabulary.items else []
     last_ids += (id for its in ids[-len(pieces[-1]) :] for id in its)
@@ -62,6 +62,7 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
             if char and ids[place] != [vocabulary.ids.get(char)]
         },
         "predictions": predictions,
+        "pointed": [_main_sources(each) for each in sources] if size.pointer else None,
         "mostSurprise": _top_of_the_scale([each["loss"] for each in predictions if each]),
         "traces": {name: _quantise(trace) for name, trace in traces.items()},
         "notable": notable_units(chars, traces),
@@ -69,6 +70,11 @@ def write_page(weights: Weights, name: str, text: str | None, label: str | None,
         "charts": gradient_charts(weights, last_ids, its_id),
     }
     return page.save(out, page.render("inspect.html", name, weights, data))
+
+
+def _main_sources(shares: dict[int, float]) -> list[tuple[int, float]]:
+    rounded = ((place, round(share, 2)) for place, share in shares.items() if share >= 0.01)
+    return sorted(rounded, key=lambda source: -source[1])
 
 
 def _top_of_the_scale(losses: list[float]) -> int:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from charrnn.inference.sampling.prime import read_as_typed
-from charrnn.model import network
+from charrnn.model import network, pointer
 from charrnn.model.cells import CELLS
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.vocabulary import END
@@ -16,6 +16,7 @@ class Reading(NamedTuple):
     ids: list[list[int]]  # that stand for each character: mostly one, and none if it is passed over
     traces: dict[str, Floats]  # each gate and part of the state, as layers × characters × units
     predictions: list[Any]  # what `judge` made of each character; None where it had no prediction
+    sources: list[dict[int, float]]  # for each, the places that it pointed at, with their shares
 
 
 def quantities(weights: Weights) -> tuple[str, ...]:
@@ -37,17 +38,26 @@ def read(
     start: tuple[Floats | None, network.State] = None, network.empty_state(weights)
     if vocabulary.items:
         start = network.read(weights, END, start[1], label)[:2]
-    (log_probs, state), predictions = start, []
+    (log_probs, state), predictions, sources = start, [], []
+    pointed: dict[int, float] = {}
+    places_read: list[int] = []  # of the character that each id stands for
     values = np.zeros((len(names), size.layers, len(chars), size.hidden_size), np.float32)
     for place, (char, ids) in enumerate(zip(chars, all_ids, strict=True)):
         predictions.append(
             judge(log_probs, ids[0]) if judge and ids and log_probs is not None else None
         )
+        sources.append(pointed if ids else {})
         values[:, :, place] = values[:, :, place - 1]  # what is passed over changes nothing
         for id in ids:
-            log_probs, state, gates = network.read(weights, id, state, label)
+            log_probs, state, insides = network.read(weights, id, state, label)
+            places_read.append(place)
+            pointed = {}
+            distances = pointer.candidates(state.text).distances if size.pointer else []
+            for slot in np.flatnonzero(insides.pointed):
+                source = places_read[-distances[slot]]
+                pointed[source] = pointed.get(source, 0) + float(insides.pointed[slot])
             for layer, parts in enumerate(state.layers):
-                values[:, layer, place] = [*gates[layer].values(), *parts[::-1]]
+                values[:, layer, place] = [*insides.gates[layer].values(), *parts[::-1]]
         if not char:
-            log_probs, state = start
-    return Reading(all_ids, dict(zip(names, values, strict=True)), predictions)
+            (log_probs, state), pointed = start, {}
+    return Reading(all_ids, dict(zip(names, values, strict=True)), predictions, sources)

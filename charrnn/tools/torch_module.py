@@ -33,5 +33,7 @@ class Predictor(Network):
         """Read rows × time ids. Gives rows × time × symbols logits, and the next `memory`."""
         if self.label_names and labels is None:
             labels = torch.full_like(ids, NO_LABEL)
-        features, state = super().forward(ids, memory, labels)
+        if self.pointer:  # log-probabilities serve as logits
+            return self.predict(ids, memory, labels)
+        features, state = self.read(ids, memory, labels, None)
         return self.head(features), state

@@ -9,11 +9,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch._utils import _flatten_dense_tensors as flatten  # in one call, so threads queue less
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import nll_loss
 
+from charrnn.model.pointer import Candidates
 from charrnn.model.torch_network import Network
-from charrnn.model.weights import Weights
-from charrnn.text.batches import Batch
+from charrnn.model.weights import TINY, Weights
+from charrnn.text.batches import IGNORE, Batch
 from charrnn.text.corpus import Corpus
 from charrnn.training import sampled_softmax
 from charrnn.training.hardware.cuda_graph import CudaGraphs
@@ -55,12 +56,20 @@ class Trainer:
 
     def forward_backward(self, shard: Shard) -> Result:
         """The gradients by the weights and by the inputs, the summed loss, and the new state."""
-        inputs = self.network.embed(shard.inputs, shard.hashes, shard.labels)
+        found = None if shard.candidates is None else Candidates(shard.candidates, shard.distances)
+        inputs = self.network.embed(shard.inputs, shard.hashes, shard.labels, found)
         with self.backend.autocast():
             features, state = self.network.run(inputs, shard.state, shard.dropout)
-            features, targets = without_padding(features, shard.targets)
-            logits = sampled_softmax.logits(self.network.head, features, shard.candidates)
-        loss = cross_entropy(logits.float(), targets, reduction="sum")
+            targets, features, *pointed = without_padding(shard.targets, features, *found or ())
+            logits = sampled_softmax.logits(self.network.head, features, shard.subset)
+            log_probs = logits.float().log_softmax(dim=1)
+            losses = nll_loss(log_probs, targets, reduction="none")
+            if self.network.pointer:
+                ids, distances = pointed
+                ids = shard.subset.columns[ids] if shard.subset else ids
+                votes = self.network.pointer.votes(features, log_probs, Candidates(ids, distances))
+                losses = with_votes(losses, votes, ids == targets[:, None]) * (targets != IGNORE)
+        loss = losses.sum()
 
         # Dividing by the usual count, not this batch's, weighs all characters alike.
         objective = self.scaler.scale(loss / self.batches.chars_per_step)
@@ -78,7 +87,7 @@ class Trainer:
         self.parameters = list(self.network.parameters())
         for parameter in self.parameters:
             self.world.broadcast(parameter.detach())
-        self.sharder = Sharder(corpus, recipe, self.network, self.backend, self.world)
+        self.sharder = Sharder(corpus, recipe, self.network, self.backend, self.world, self.workers)
         self.batches = self.sharder.batches
         # On a GPU, finding SOAP's eigenvectors would stall the host.
         self.optimizer = (Soap if self.backend.is_cpu else Adam)(self.network, recipe, hardware)
@@ -106,10 +115,11 @@ class Trainer:
             self.scaler.unscale(gradient)
             self.table.update(self.sharder.hashes, gradient, self._table_rate)
 
-    def averaged(self, only_for: Tensor | None = None) -> Network:
-        """The network that is validated and saved. To read only some ids, it is ready sooner."""
+    def averaged(self, only_for: Batch | None = None) -> Network:
+        """The network that is validated and saved. To read only one batch, it is ready sooner."""
         if self.table and only_for is not None:
-            self.table.average_for(only_for)
+            labels = None if only_for.labels is None else self.backend.ids(only_for.labels)
+            self.table.average_for(self.backend.ids(only_for.inputs), labels)
         elif self.table:
             self.table.average()
         return self.ema.network
@@ -139,6 +149,12 @@ class Trainer:
         if self.table:
             self.table.load_state_dict(saved)
             self.sharder.history.copy_(saved["history"])
+
+
+def with_votes(losses: Tensor, votes: Tensor, are_right: Tensor) -> Tensor:
+    """−log((p + the right votes) / (1 + all votes)), where the model's own loss is −log p."""
+    right = ((votes * are_right).sum(-1) + TINY).log()
+    return votes.sum(-1).log1p() - torch.logaddexp(-losses, right)
 
 
 def clip_by_norm(gradient: Tensor, max_norm: float) -> Tensor:

@@ -5,7 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from charrnn.inference.scoring.scorer import Lanes, Score, cut_into_lanes, excerpt_lanes, score
+from charrnn.inference.scoring.scorer import (
+    Lanes,
+    Score,
+    cut_into_lanes,
+    excerpt_lanes,
+    matches_for,
+    score,
+)
+from charrnn.model.fast_pointer import Matches
 from charrnn.model.torch_network import Network
 from charrnn.text.batches import window
 from charrnn.text.corpus import Corpus
@@ -15,6 +23,7 @@ from charrnn.training.step import Trainer
 from charrnn.training.torch_engine import TorchEngine
 
 _FEWEST_LANES = 4  # in a shard
+_MOST_MATCHES_KEPT = 2_000_000  # characters
 _ESTIMATE_CHARS, _ESTIMATE_LOGITS, _ESTIMATE_CHARS_PER_SECOND = 6000, 15_000_000, 500
 
 
@@ -34,27 +43,37 @@ class Validator(Stateful):
             if seconds:  # a run of seconds can spare only a few milliseconds for each
                 chars = min(chars, round(_ESTIMATE_CHARS_PER_SECOND * max(seconds, 1)))
             self._excerpts = excerpt_lanes(corpus.val, chars, corpus.vocabulary.items)
+            self._all_matches = self._excerpt_matches = None
+            reach = trainer.network.architecture.pointer
+            if reach and corpus.val.chars <= _MOST_MATCHES_KEPT:
+                self._all_matches = Matches(corpus.val.ids, corpus.val.spans, reach)
+            if reach:
+                self._excerpt_matches = self._all_matches or matches_for(self._excerpts, reach)
             text = self._excerpts.text
-            self._excerpt_ids = self._backend.ids(window(text, 0, int(text.lengths[0])).inputs)
+            self._excerpt_batch = window(text, 0, int(text.lengths[0]))
 
     def validate(self) -> Score | None:
         if not self._has_text:
             return None
-        whole = self._score(self._trainer.averaged(), self._lanes)
-        bias = self._score(self._trainer.averaged(), self._excerpts).loss - whole.loss
+        whole = self._score(self._trainer.averaged(), self._lanes, self._all_matches)
+        bias = self._score_excerpts(self._trainer.averaged()).loss - whole.loss
         self.estimate_bias = bias if math.isfinite(bias) else 0.0
         return whole
 
     def estimate(self) -> Score | None:
         """The same from a few excerpts."""
-        part = self._score(self._trainer.averaged(only_for=self._excerpt_ids), self._excerpts)
+        part = self._score_excerpts(self._trainer.averaged(only_for=self._excerpt_batch))
         loss = part.loss - self.estimate_bias
         return replace(part, loss=loss) if math.isfinite(loss) else None
 
-    def _score(self, network: Network, lanes: Lanes) -> Score:
+    def _score_excerpts(self, network: Network) -> Score:
+        return self._score(network, self._excerpts, self._excerpt_matches)
+
+    def _score(self, network: Network, lanes: Lanes, matches: Matches | None) -> Score:
         engine, count = TorchEngine(network, self._backend), len(lanes)
         shards = self._world.my_shards(count, max(1, min(self._cores, count // _FEWEST_LANES)))
         parts = self._workers.map(
-            lambda shard: score(engine, lanes.select(shard), self._vocab_size).sum(axis=0), shards
+            lambda shard: score(engine, lanes.select(shard), self._vocab_size, matches).sum(axis=0),
+            shards,
         )
         return Score.of(np.sum(self._world.gather(sum(parts, np.zeros(4))), axis=0))

@@ -41,7 +41,7 @@ def test_models_of_any_kinds_blend_alike_alone_and_in_a_batch(kinds, newline, im
     options = {"blend": other, "label": "p", "temperature": 0, "length": 30, "pattern": "(?s).{9,}"}
     alone = model.sample("xca", **options)
     assert [sample.text for sample in model.samples("xca", 2, **options)] == [alone] * 2
-    written = "".join(s.text for s in model.samples(count=50, blend=other, seed=0, temperature=2))
+    written = "".join(s.text for s in model.samples(count=200, blend=other, seed=0, temperature=2))
     assert set(written) >= set("abcxy")
     assert ("\n" in written) == (bool(newline) or not kinds[0])
 

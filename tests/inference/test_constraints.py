@@ -94,7 +94,8 @@ def test_a_stream_is_the_sample_even_when_characters_are_taken_back(prose_run):
 
 def test_a_row_that_goes_back_in_a_batch_takes_its_own_state_along(prose_run):
     model = charrnn.load(prose_run)
-    constraints = {"real_words": True, "max_copy": 9, "temperature": 0, "length": 40}
+    constraints = {"real_words": True, "max_copy": 9, "no_repeat": 12, "temperature": 0}
+    constraints["length"] = 40
     alone = model.sample("The ", **constraints)
     assert [sample.text for sample in model.samples("The ", 2, **constraints)] == [alone] * 2
     assert alone != model.sample("The ", temperature=0, length=40)

@@ -6,6 +6,7 @@ import pytest
 import charrnn
 from charrnn.inference.blend import blended
 from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.sampling import echo
 from charrnn.inference.sampling.generate import generate
 from charrnn.model.numpy_network import NumpyNetwork
 from tests.helpers import CELLS, random_weights, saved
@@ -19,12 +20,13 @@ def language_model(weights):
 @pytest.mark.parametrize("temperature", [0, 0.5, 1, 2])
 @pytest.mark.parametrize("cell", CELLS)
 def test_the_sampler_writes_what_the_plain_loop_does(cell, temperature, prime):
-    weights = random_weights(cell, chars="abcdef. \n")
+    weights = random_weights(cell, chars="abcdef. \n", pointer=200 * (cell == "lstm"))
     model, texts = charrnn.load(saved(weights)), set()
+    damped = echo.damped(language_model(weights), temperature)
     for seed in range(2):
         rng = np.random.default_rng(seed)
         # Long enough for the sampler to make a second stock of noise.
-        plain = "".join(generate(language_model(weights), prime, 900, temperature, rng))
+        plain = "".join(generate(damped, prime, 900, temperature, rng))
         assert model.sample(prime, length=900, temperature=temperature, seed=seed) == prime + plain
         texts.add(plain)
     assert len(texts) == (2 if temperature else 1)

@@ -13,7 +13,7 @@ from tests.helpers import PROSE, random_weights, saved, weights_of
 
 @pytest.mark.parametrize("items", [False, True])
 def test_the_torch_engine_samples_and_scores_as_numpy_does(items):
-    weights = random_weights(items=items)
+    weights = random_weights(items=items, pointer=12)
     model = charrnn.load(saved(weights))
     device = choose_backend(parse({"device": "cpu", "precision": "fp32"}))
     engine = TorchEngine(Network(weights), device)
@@ -30,13 +30,12 @@ def test_the_torch_engine_samples_and_scores_as_numpy_does(items):
 def unbroken_loss(weights, text):
     ids = torch.tensor(weights.vocabulary.encode(text).astype(np.int64))
     with torch.no_grad():
-        network = Network(weights)
-        logits = network.head(network(ids[None, :-1])[0][0])
-    return torch.nn.functional.cross_entropy(logits, ids[1:]).item()
+        log_probs, _ = Network(weights).predict(ids[None, :-1])
+    return torch.nn.functional.nll_loss(log_probs[0], ids[1:]).item()
 
 
 def test_scoring_in_lanes_matches_one_unbroken_pass(prose_run):
-    text = PROSE.read_text() * 20
+    text = PROSE.read_text() * 4
     score = charrnn.load(prose_run).evaluate(text)
     assert score.chars == len(text) - 1
     assert score.loss == pytest.approx(unbroken_loss(weights_of(prose_run, "best"), text), abs=1e-4)

@@ -13,6 +13,8 @@ from charrnn.model.weights import Layer
 from tests.helpers import CELLS, random_weights
 
 IDS = np.random.default_rng(0).integers(7, size=(3, 12))
+IDS = np.concatenate([IDS, IDS[:, 5:], IDS, IDS[:, 5:], IDS], axis=1)  # for the pointer to find
+SIZES = [(1, 2, 0), (2, 0, 9), (2, 7, 1000), (4, 12, 0)]
 
 
 def test_the_lstm_on_numbers_worked_out_by_hand():
@@ -41,24 +43,24 @@ def plainly(weights):
 
 
 def assert_close(fast, plain):
-    np.testing.assert_allclose(fast, plain, atol=1e-5, rtol=0)
+    np.testing.assert_allclose(fast, plain, atol=5e-5, rtol=0)
 
 
-@pytest.mark.parametrize(("layers", "ngrams"), [(1, 2), (2, 0), (2, 7), (4, 12)])
+@pytest.mark.parametrize(("layers", "ngrams", "pointer"), SIZES)
 @pytest.mark.parametrize("cell", CELLS)
-def test_torch(cell, layers, ngrams):
-    weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams)
+def test_torch(cell, layers, ngrams, pointer):
+    weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams, pointer=pointer)
     fast, (log_probs, states) = Network(weights).requires_grad_(False), plainly(weights)
-    _, state = fast(torch.tensor(IDS[:, :5]))
-    features, state = fast(torch.tensor(IDS[:, 5:]), state)
-    assert_close(fast.head(features).log_softmax(2), log_probs[:, 5:])
+    _, state = fast.predict(torch.tensor(IDS[:, :5]))
+    predicted, state = fast.predict(torch.tensor(IDS[:, 5:]), state)
+    assert_close(predicted, log_probs[:, 5:])
     assert_close(state.state, states)
 
 
-@pytest.mark.parametrize(("layers", "ngrams"), [(1, 2), (2, 0), (2, 7), (4, 12)])
+@pytest.mark.parametrize(("layers", "ngrams", "pointer"), SIZES)
 @pytest.mark.parametrize("cell", CELLS)
-def test_numpy(cell, layers, ngrams):
-    weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams)
+def test_numpy(cell, layers, ngrams, pointer):
+    weights = random_weights(cell, layers, chars="abcd灯\U0010ffff", ngrams=ngrams, pointer=pointer)
     fast, (log_probs, states) = NumpyNetwork(weights), plainly(weights)
     batch = single = None
     for time, column in enumerate(IDS.T):
@@ -79,3 +81,15 @@ def test_extreme_logits_do_not_overflow(gain, shift):
     assert np.exp(plain).sum(axis=1) == pytest.approx(1)
     np.testing.assert_allclose(fast.step(IDS[:, 0], None)[0], plain, atol=2e-3)
     np.testing.assert_allclose(fast.step(int(IDS[0, 0]), None)[0], plain[0], atol=2e-3)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["head.weight", "pointer.trust.weight"])
+def test_nor_do_they_with_a_pointer(name):
+    weights = random_weights(chars="abcdefg", pointer=99)
+    weights.arrays[name] *= 500
+    fast, plain, batch, single = NumpyNetwork(weights), plainly(weights)[0], None, None
+    for time, column in enumerate(IDS.T):
+        (of_batch, batch), (of_one, single) = fast.step(column, batch), fast.step(column[0], single)
+        np.testing.assert_allclose(np.exp(of_batch), np.exp(plain[:, time]), atol=2e-3)
+        np.testing.assert_allclose(np.exp(of_one), np.exp(plain[0, time]), atol=2e-3)

@@ -11,6 +11,7 @@ from charrnn.model import network
 from charrnn.tools.gradient import gradient_reach
 from charrnn.tools.units import notable_units
 from tests.helpers import CELLS, PROSE, TINY, cli, random_weights, saved
+from tests.model.test_pointer import trusting
 from tests.tools.test_writer_page import HOSTILE, enter
 
 
@@ -50,7 +51,7 @@ def test_inspect_shows_the_true_values(visit, cell):
     model, state = charrnn.load(saved(weights)), network.empty_state(weights)
     page = visit(model.inspect("page.html", text))
     for id in weights.vocabulary.encode(text[:4]):
-        _, state, gates = network.read(weights, int(id), state)
+        _, state, (gates, _) = network.read(weights, int(id), state)
 
     page.select_option("#layer", label="2")
     enter(page, unit=3)
@@ -69,6 +70,15 @@ def test_inspect_shows_the_true_values(visit, cell):
     page.select_option("#quantity", "h")
     assert character.get_attribute("style") != colour
     assert page.locator("#plot polyline").count() == (2 if cell == "lstm" else 1)
+
+
+def test_inspect_shows_where_the_pointer_pointed(visit):
+    page = visit(trusting().inspect("page.html", "abcdefg" + "hij" + "abcdefg"))
+    page.locator("#text span").nth(15).focus()
+    assert page.locator("#text .source").all_text_contents() == ["f"]
+    assert "“abcdef”, 10 back" in page.text_content("#pointed")
+    page.locator("#text span").nth(8).focus()
+    assert not page.locator("#text .source").count()
 
 
 def test_inspect_a_sample_of_items_on_a_phone(visit, list_run):

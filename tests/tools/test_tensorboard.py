@@ -89,7 +89,7 @@ def test_a_server_that_comes_later_shows_a_run_that_replaced_another(fetch):
 
 def test_a_running_server_shows_just_what_the_run_has_recorded(fetch):
     text = "# <b>*a*</b> and then some more words " * 50
-    options = {"text": text, "out": "runs/r", **TINY}
+    options = {"text": text, "out": "runs/r", "pointer": 0, **TINY}
     check(fetch, charrnn.train(steps=60, lr=0.02, **options))
     sample = fetch("text/text", run=MAIN, tag="sample")[-1]["text"]
     assert "# &lt;b&gt;*a*&lt;/b&gt;" in sample and sample.count("\n") > 2

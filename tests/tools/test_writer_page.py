@@ -1,11 +1,15 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import charrnn
+from charrnn.inference.sampling import echo
+from charrnn.model.network import log_softmax
 from tests.helpers import cli, random_weights, saved
 from tests.inference.test_primes import CASES, EMOJI
+from tests.model.test_pointer import noise, trusting
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{data}}&amp;😀\u2028"
 
@@ -29,15 +33,36 @@ def write(page, **fields):
     return page.text_content("#output")
 
 
-@pytest.mark.parametrize(("cell", "ngrams"), [("lstm", 7), ("gru", 12), ("rnn", 2), ("lstm", 0)])
-def test_the_page_writes_the_same_greedy_text(visit, cell, ngrams):
+@pytest.mark.parametrize(
+    ("cell", "ngrams", "pointer"), [("lstm", 7, 99), ("gru", 12, 0), ("rnn", 2, 9), ("lstm", 0, 0)]
+)
+def test_the_page_writes_the_same_greedy_text(visit, cell, ngrams, pointer):
     model = charrnn.load(
-        saved(random_weights(cell, 3, 7, chars="abcde😀\n", scale=0.6, ngrams=ngrams))
+        saved(
+            random_weights(cell, 3, 7, chars="abcde😀\n", scale=0.6, ngrams=ngrams, pointer=pointer)
+        )
     )
     page = visit(model.export("model.html"))
     for prime in "", "a😀", "edcba":
         expected = model.sample(prime, length=40, temperature=0)
         assert write(page, prime=prime, length=40, temperature=0) == expected
+
+
+def test_the_page_points_and_damps_an_echo_as_the_command_does(visit):
+    model, prime = trusting(), noise(40) + noise(40)[:20] + noise(9, seed=1) + noise(40)[:25]
+    page = visit(model.export("model.html"))
+    theirs = page.evaluate(
+        """(prime) => {
+            const state = emptyState();
+            const logits = [...prime].map((char) => step(ids.get(char), state)).at(-1);
+            dampEcho(logits, state, 0.5);
+            return [...logits];
+        }""",
+        prime,
+    )
+    damped = echo.damped(model._language_model, 0.5)
+    ours, _ = damped.read(damped.context(prime))
+    np.testing.assert_allclose(log_softmax(np.array(theirs)), log_softmax(ours), atol=1e-3)
 
 
 def test_seed_copy_and_stop(visit, prose_run):

@@ -21,7 +21,7 @@ from tests.training.test_step import HARDWARE
 aten = torch.ops.aten
 KINDS = {
     "text": {"data": [PROSE]},
-    "items": {"data": [LIST], "lines": True},
+    "items": {"data": [LIST], "lines": True, "pointer": 9},
     "labels": {"data": [PROSE, LIST], "label_by_file": True},
 }
 
@@ -69,7 +69,9 @@ def fake_cuda(monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_all_stays_on_the_device_and_the_step_never_reads_it(fake_cuda, kind):
     trainer = trainer_of(fake_cuda, **KINDS[kind], dropout=0.1, seq_len=3, batch_size=16)
-    reading = {name: value for name, value in KINDS[kind].items() if name != "data"}
+    reading = {
+        name: value for name, value in KINDS[kind].items() if name not in ("data", "pointer")
+    }
     corpus = corpus_of(*KINDS[kind]["data"], **reading, val_fraction=0.01)
     validator = Validator(trainer, corpus, HARDWARE._replace(backend=fake_cuda), seconds=1)
     with OneDevice() as watch:
@@ -79,7 +81,7 @@ def test_all_stays_on_the_device_and_the_step_never_reads_it(fake_cuda, kind):
         engine, label = TorchEngine(trainer.averaged(), fake_cuda), 1 if corpus.labels else None
         _, state = engine.step(2, None, label)
         state = engine.select(engine.stack([state, state]), np.array([1, 0, 1]))
-        predictions, _ = engine.step(np.array([2, 3, 4]), state)
+        predictions, _ = engine.step(np.array([2, 3, 4]), state, label and np.ones(3, int))
         assert predictions.shape == (3, len(corpus.vocabulary)) and watch.reads > 0
 
 

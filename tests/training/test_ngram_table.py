@@ -29,7 +29,7 @@ def test_the_hash_is_part_of_the_format():
 
 
 def test_the_table_learns_to_spell_sooner():
-    settings = TINY | {"text": salad(30_000), "epochs": 1, "embedding_size": 24}
+    settings = TINY | {"text": salad(30_000), "epochs": 1, "embedding_size": 24, "pointer": 0}
     with_table, without = (charrnn.train(ngrams=n, **settings) for n in (None, 0))
     assert with_table.val_loss < without.val_loss - 0.3
     assert weights_of(without).table is None and charrnn.load(with_table).info.ngrams == 7
@@ -105,7 +105,11 @@ def test_a_table_can_be_added_to_a_model_that_has_none():
     assert weights_of(charrnn.train(PROSE, init_from=base, ngrams=4, steps=2, quiet=True)).table
 
 
-def test_a_default_model_and_its_page_are_small_enough_to_send():
-    run = charrnn.train("python", steps=1, device="cpu", quiet=True)
-    assert 9e6 < Path(run, "best.safetensors").stat().st_size <= 10e6
-    assert charrnn.load(run).export("model.html").stat().st_size <= 15e6
+def test_a_file_is_as_large_as_what_it_holds():
+    run = charrnn.train(
+        LIST, lines=True, init_from="none", ngram_rows=150_000, steps=30, quiet=True
+    )
+    assert 500 > weights_of(run).table.bytes.any(axis=1).sum() > 50
+    model = charrnn.load(run)
+    for path in run.path / "best.safetensors", model.export("m.html"), model.export("m.onnx"):
+        assert path.stat().st_size < (1e6 if path.suffix == ".onnx" else 4e5)

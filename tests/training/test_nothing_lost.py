@@ -74,7 +74,10 @@ def test_weights_that_the_last_step_ruined_are_not_saved(monkeypatch, saving, va
         ({"lr": 1e6, "steps": 500}, charrnn.DivergedError),
         ({"lr": 1e6, "steps": 2, "val_fraction": 0}, charrnn.DivergedError),
         ({"lr": 10, "steps": 500, "save_every": 1}, charrnn.DivergedError),
-        ({"lr": 1e6, "steps": 500, "progress": press_ctrl_c(50)}, charrnn.Interrupted),
+        (
+            {"lr": 1e6, "steps": 500, "pointer": 0, "progress": press_ctrl_c(50)},
+            charrnn.Interrupted,
+        ),
         ({"steps": 500, "progress": press_ctrl_c(10)}, charrnn.Interrupted),
     ],
 )

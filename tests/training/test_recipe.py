@@ -13,7 +13,9 @@ from charrnn.training.recipe.fine_tuning import FineTuning
 from charrnn.training.recipe.workload import Workload
 
 TABLE = Path(__file__).with_name("recipes.txt")
-COLUMNS = "hidden_size embedding_size ngrams ngram_rows batch_size seq_len lr ngram_lr dropout"
+COLUMNS = (
+    "hidden_size embedding_size ngrams ngram_rows pointer batch_size seq_len lr ngram_lr dropout"
+)
 COLUMNS += " weight_decay steps"
 PLAY, NOVEL = Workload(1_000_000, 66), Workload(3_000_000, 90)
 BASE = {"hidden_size": 160, "embedding_size": 48, "ngrams": 7, "ngram_rows": 150_000}

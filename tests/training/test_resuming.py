@@ -58,7 +58,7 @@ def contents(folder):
     [
         {"data": PROSE, "steps": 90},
         {"data": PROSE, "epochs": 3.5, "cell": "gru", "layers": 3},
-        {"data": LIST, "lines": True, "steps": 90, "seq_len": 4, "batch_size": 7},
+        {"data": LIST, "lines": True, "steps": 90, "seq_len": 4, "batch_size": 7, "pointer": 9},
         {"text": PROSE.read_text(), "steps": 90, "cell": "rnn"},
         {"items": LIST.read_text().splitlines(), "steps": 90},
         {"text": wide_text(), "steps": 90, "batch_size": 8, "seq_len": 8},

@@ -3,17 +3,17 @@ import pytest
 
 import charrnn
 from charrnn.text.batches import IGNORE, Batch
-from charrnn.training.sampled_softmax import CandidateSampler
+from charrnn.training.sampled_softmax import SymbolSampler
 from tests.helpers import TINY, metrics, wide_text
 
 
-def test_the_candidates_hold_the_targets_and_get_the_total_right_on_average():
+def test_the_subset_holds_the_targets_and_gets_the_total_right_on_average():
     counts = 10**6 // np.arange(1, 5001)
-    sampler = CandidateSampler(counts, 0, on_cpu=True)
+    sampler = SymbolSampler(counts, 0, on_cpu=True)
     batch = Batch(None, np.array([[3, 4999, IGNORE]]), True)
     totals = []
     for step in range(200):
-        narrowed, (ids, corrections) = sampler.narrow(batch, step)
+        narrowed, (ids, corrections, _) = sampler.narrow(batch, step)
         assert ids[narrowed.targets[0, :2]].tolist() == [3, 4999] and len(ids) < 1200
         assert narrowed.targets[0, 2] == IGNORE
         totals.append(corrections.exp().sum().item())  # the softmax's total, were every logit 0

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import nll_loss
 
 from charrnn.model.torch_network import Network
 from charrnn.text.batches import TextBatches
@@ -28,11 +28,12 @@ HARDWARE = Hardware(CPU, Workers(), World())
 
 @pytest.mark.parametrize("shards", [1, 3, 50])
 @pytest.mark.parametrize("data", [{}, {"data": LIST, "lines": True}], ids=["text", "items"])
-def test_the_shards_add_up_to_the_gradient_of_the_whole_batch(data, shards):
-    trainer = trainer_of(CPU, **data, batch_size=8, shards=shards, clip=1e9, dropout=0)
+def test_the_shards_add_up_to_the_gradient_of_the_whole_batch(data, shards, monkeypatch):
+    monkeypatch.setattr("charrnn.training.pointing._COLD_SHARE", 1)  # as `predict` starts
+    trainer = trainer_of(CPU, **data, batch_size=8, shards=shards, clip=1e9, dropout=0, pointer=99)
     batch, network = next(trainer.batches.starting_at(0)), copy.deepcopy(trainer.network)
-    features, state = network(CPU.ids(batch.inputs))
-    loss = cross_entropy(network.head(features).mT, CPU.ids(batch.targets), reduction="sum")
+    log_probs, state = network.predict(CPU.ids(batch.inputs))
+    loss = nll_loss(log_probs.mT, CPU.ids(batch.targets), reduction="sum")
     (loss / trainer.batches.chars_per_step).backward()
     trainer.step(batch, 0, 0.01)
     expected = torch.cat([parameter.grad.flatten() for parameter in network.parameters()])

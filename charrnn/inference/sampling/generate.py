@@ -1,7 +1,7 @@
 """Sampling, plainly: draw a character, feed it back, and repeat. Read this file first.
 
-sampler.py adds batches, items, labels and constraints. From one seed it writes the same running
-text as this, which the tests hold it to.
+sampler.py adds batches, items, labels and constraints, and passes the model through echo.py. From
+one seed it then writes the same running text as this, which the tests hold it to.
 """
 
 from collections.abc import Iterator

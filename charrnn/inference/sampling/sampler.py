@@ -9,9 +9,11 @@ import numpy as np
 
 from charrnn.errors import InputError, SamplingError
 from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.sampling import echo
 from charrnn.inference.sampling.backtracking import Backtracker, SearchBudget
 from charrnn.inference.sampling.char_sampler import CharSampler
 from charrnn.inference.sampling.constrained_draft import ConstrainedDraft
+from charrnn.inference.sampling.constraints import REACH
 from charrnn.inference.sampling.draft import Draft, Move
 from charrnn.inference.sampling.label_sampler import LabelSampler
 from charrnn.inference.sampling.request import DEFAULT_ITEM_COUNT, Request, parse_request
@@ -45,7 +47,8 @@ class Sampler:
         seen: Hashes | None = None,
         texts: Texts = lambda _: [],
     ) -> None:
-        self._model, self._engine, self._seen, self._request = model, model.engine, seen, request
+        self._model = echo.damped(model, 0 if request["top_k"] == 1 else request["temperature"])
+        self._engine, self._seen, self._request = self._model.engine, seen, request
         vocabulary = model.vocabulary
         if request["new_only"] and not vocabulary.items:
             raise InputError("--new-only is for models of items, trained with --lines or --field.")
@@ -151,6 +154,9 @@ class Sampler:
         most_rows = min(_MOST_ROWS, _CHARS_IN_MEMORY // (rules.length + 1))
         if not rules.are_plain:
             most_rows = min(most_rows, _LOG_PROBS_PER_STEP // len(rules.symbols))
+        if self._model.has_pointer:  # each state holds its text, and backtracking holds states
+            held = (len(self._context) + rules.length) * (1 if rules.are_plain else REACH)
+            most_rows = min(most_rows, 4 * _CHARS_IN_MEMORY // held)
         # Batches start small, so that the first sample, or an error, comes soon.
         rows = 16 if rules.items or rules.are_plain else 2
         while True:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from charrnn.inference.engine import Engine
+from charrnn.model.fast_pointer import Matches
 from charrnn.model.numpy_network import NumpyNetwork
 from charrnn.text.batches import IGNORE, shard_lanes, window
 from charrnn.text.encoder import Sequences
@@ -18,7 +19,7 @@ from charrnn.text.vocabulary import UNKNOWN
 # A long text is cut into lanes that are scored side by side. Each lane first reads the text
 # before it, unscored, which keeps the loss within 0.001 of one unbroken pass.
 _WARM_UP = 200
-_SHORTEST_LANE, _EXCERPT = 2000, 96
+_SHORTEST_LANE, _LONGEST_LANE, _EXCERPT = 2000, 8000, 96
 _LANES = 128
 _MOST_LOGITS, _FEWEST_PLACES = 2**21, 128  # at a time. Each time, all of the head is read
 _MOST_WORKERS = 4  # with more, they would queue for the interpreter
@@ -53,6 +54,7 @@ class Lanes:
 
     text: Sequences
     warm_ups: NDArray[np.int64]
+    behind: NDArray[np.int64]  # the characters before each that the pointer may see
     owners: NDArray[np.int64]  # the sequence that each is a part of
     sequence_count: int
 
@@ -61,13 +63,15 @@ class Lanes:
 
     def select(self, which: slice | NDArray[np.integer]) -> Lanes:
         text = self.text.select(which)
-        return Lanes(text, self.warm_ups[which], self.owners[which], self.sequence_count)
+        parts = self.warm_ups[which], self.behind[which], self.owners[which]
+        return Lanes(text, *parts, self.sequence_count)
 
 
 def cut_into_lanes(
     sequences: Sequences, length: int | None = None, warm_up: int = _WARM_UP
 ) -> Lanes:
-    length = length or max(_SHORTEST_LANE, math.ceil(sequences.chars / (2 * _LANES)))
+    usual = math.ceil(sequences.chars / (2 * _LANES))
+    length = length or min(max(usual, _SHORTEST_LANE), _LONGEST_LANE)
     length = min(length, max(sequences.chars, 1))
     counts = -(-sequences.lengths // length)
     owners = np.repeat(np.arange(len(sequences)), counts)
@@ -76,7 +80,11 @@ def cut_into_lanes(
     starts = sequences.starts[owners] + offsets - warm_ups
     lengths = np.minimum(sequences.lengths[owners] - offsets, length) + warm_ups
     lanes = Lanes(
-        replace(sequences, starts=starts, lengths=lengths), warm_ups, owners, len(sequences)
+        replace(sequences, starts=starts, lengths=lengths),
+        warm_ups,
+        (offsets - warm_ups) * bool(warm_up),
+        owners,
+        len(sequences),
     )
     return lanes.select(np.argsort(-lengths, kind="stable"))
 
@@ -91,11 +99,13 @@ def excerpt_lanes(sequences: Sequences, chars: int, items: bool) -> Lanes:
     return lanes.select(np.unique(np.linspace(0, len(lanes) - 1, chars // _EXCERPT, dtype=int)))
 
 
-def score(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
+def score(engine: Engine, lanes: Lanes, vocab_size: int, matches: Matches | None = None) -> Totals:
+    """A caller that scores one text again and again may keep the pointer's `matches` in it."""
     totals = np.zeros((lanes.sequence_count, 4))
     for first in range(0, len(lanes), _LANES):
         group = lanes.select(slice(first, first + _LANES))
-        np.add.at(totals, group.owners, _score_group(engine, group, vocab_size))
+        its_matches = matches or (matches_for(group, engine.reach) if engine.reach else None)
+        np.add.at(totals, group.owners, _score_group(engine, group, vocab_size, its_matches))
     return totals
 
 
@@ -115,7 +125,13 @@ def score_on_all_cores(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
         return np.sum(pool.map(lambda shard: score(engine, shard, vocab_size), shards), axis=0)
 
 
-def _score_group(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
+def matches_for(lanes: Lanes, reach: int) -> Matches:
+    spans = lanes.text.spans
+    spans[:, 0] -= lanes.behind.clip(max=reach)
+    return Matches(lanes.text.ids, spans, reach)
+
+
+def _score_group(engine: Engine, lanes: Lanes, vocab_size: int, matches: Matches | None) -> Totals:
     totals = np.zeros((len(lanes), 4))
     width = engine.widest_window
     most_places = max(_MOST_LOGITS // vocab_size, _FEWEST_PLACES)
@@ -126,6 +142,9 @@ def _score_group(engine: Engine, lanes: Lanes, vocab_size: int) -> Totals:
         batch = window(lanes.text, offset, width)
         count, times = batch.targets.shape
         batch.targets[offset + np.arange(times) < lanes.warm_ups[:count, None]] = IGNORE
+        if matches:
+            behind = lanes.behind[:count, None] + batch.chars_so_far
+            batch = replace(batch, candidates=matches.candidates(batch.places, behind))
         state = None if batch.fresh else engine.select(state, np.arange(count))
         losses, right, state = engine.score(batch, state)
         counted = batch.targets != IGNORE

@@ -91,6 +91,8 @@ function choose(index) {
       element("div", { className: "bar", style: `width: ${100 * prob}%` }),
       `${(100 * prob).toFixed(1)}%`)));
 
+  if (data.pointed) showPointer(data.pointed[index]);
+
   $("which").textContent = `Layer ${layer() + 1}, unit ${unit()}, after reading it`;
   $("equations").replaceChildren(...quantities.map(([name, title, equation]) => {
     const parts = equation.split(/_(\w)/).map((part, i) => i % 2 ? element("sub", {}, part) : part);
@@ -98,6 +100,18 @@ function choose(index) {
       element("small", { className: "faint" }, title), element("span", {}, ...parts));
     return row(name === $("quantity").value, described, (share(name, index) * scale(name)).toFixed(2));
   }));
+}
+
+function showPointer(sources) {
+  for (const span of document.querySelectorAll(".source")) span.classList.remove("source");
+  for (const [place] of sources) spans[place].classList.add("source");
+  const total = sources.reduce((sum, [, share]) => sum + share, 0), [place] = sources[0] ?? [];
+  const context = () => data.chars.slice(Math.max(place - 11, 0), place + 1).join("");
+  $("pointed").hidden = false;
+  $("pointed").textContent = sources.length
+    ? `The pointer gave ${Math.round(100 * Math.min(total, 1))}% to the underlined characters, ` +
+      `most to the last of “${label(context())}”, ${current - place} back.`
+    : "The pointer had no say here.";
 }
 
 function row(highlighted, ...cells) {

@@ -57,23 +57,37 @@ const table = data.ngrams && {
   ...data.ngrams,
   bytes: unpack(data.ngrams.bytes, Int8Array),
   scales: unpack(data.ngrams.scales, Float32Array),
+  places: placesOfRows(unpack(data.ngrams.used, Uint8Array)),
 };
+
+// The page holds only the rows that have learnt something. A blank one's place is −1.
+function placesOfRows(bits) {
+  let count = 0;
+  return Int32Array.from({ length: 8 * bits.length },
+    (_, row) => bits[row >> 3] & (128 >> (row & 7)) ? count++ : -1);
+}
 
 const emptyState = (label) => ({
   label, // its id, if the model has labels
   layers: Array.from({ length: data.layers },
     () => ({ h: new Float32Array(data.units), c: new Float32Array(data.units) })),
   history: table ? table.multipliers.map(() => 0) : [], // the last few ids, the latest first
+  text: "", // the recent ids as code units, for the pointer
 });
 
 // Adds each n-gram's row to x. Every total is under 2⁵³, so it is exact.
-function addNgrams(x, history) {
+function addNgrams(x, history, label) {
+  function add(row) {
+    const place = table.places[row];
+    if (place < 0) return;
+    for (let k = 0; k < x.length; k++) x[k] += table.bytes[place * x.length + k] * table.scales[place];
+  }
   let total = 0;
   history.forEach((id, back) => {
     total += table.keys[id] * table.multipliers[back];
     if (!table.orders.includes(back + 1)) return;
-    const row = total % table.prime % table.scales.length;
-    for (let k = 0; k < x.length; k++) x[k] += table.bytes[row * x.length + k] * table.scales[row];
+    add(total % table.prime % table.rows);
+    if (table.labelRows) add(table.rows + (total + table.labelTerms[label]) % table.prime % table.labelRows);
   });
 }
 
@@ -91,19 +105,29 @@ const width = arrays["embedding.weight"].length / data.symbols.length;
 const input = new Float32Array(width), output = new Float32Array(data.units);
 
 // Reads one id, changes the state in place, and gives the next logits.
-function step(id, { label, layers, history }) {
-  for (let k = 0; k < width; k++) {
-    input[k] = arrays["embedding.weight"][id * width + k];
-    if (label !== undefined) input[k] += arrays["labels.weight"][label * width + k];
-  }
+function step(id, whole) {
+  const { label, layers, history } = whole;
+  const add = (name, row) => {
+    const rows = arrays[`${name}.weight`];
+    for (let k = 0; k < width; k++) input[k] += rows[row * width + k];
+  };
+  input.fill(0);
+  add("embedding", id);
+  if (label !== undefined) add("labels", label);
   history.unshift(id);
   history.pop();
-  addNgrams(input, history);
+  addNgrams(input, history, label);
+  const found = data.pointer && lookBack(id, whole);
+  if (found) {
+    add("pointer.by_length", found.length);
+    add("pointer.by_symbol", found.at(-1)?.[0].id ?? 0);
+  }
   output.fill(0);
   layers.forEach((state, layer) => {
     const [fromX, fromH] = products[layer];
     CELLS[data.cell](state, fromX(layer ? output : input), fromH(state.h), data.units);
     for (let j = 0; j < data.units; j++) output[j] += state.h[j];
   });
-  return head(layerNorm(output));
+  const logits = head(layerNorm(output));
+  return found ? withVotes(logits, output, found) : logits;
 }

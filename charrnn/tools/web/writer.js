@@ -43,6 +43,7 @@ function* writeOne(request) {
     if (!written && request.endsAWord) {
       logits = logits.map((logit, id) => /[\p{L}\p{N}]/u.test(data.symbols[id]) ? -Infinity : logit);
     }
+    dampEcho(logits, state, request.temperature);
     const id = draw(logits, data.items && !written && !item.slice(-1).trim() ? END + 1 : 1, request);
     if (data.items && id === END) return item;
     item += data.symbols[id];

@@ -19,6 +19,7 @@ from charrnn.training.optim.repeated_ngrams import RepeatedNgrams
 _FIRST_SQUARES = 2e-3  # Adagrad's sum starts here, so that a tiny gradient makes a tiny move
 # The newest table's share of the average falls as the LSTM settles, and old tables still fit it.
 _EPOCHS_TO_HALF, _LEAST_SHARE = 4, 0.35
+_SHARED_RATE = 0.4  # where labels have rows of their own, which are to learn their words first
 _ROWS_IN_A_TASK = 4096
 
 Bytes = tuple[Tensor, Tensor]  # a `Table` on the device
@@ -39,7 +40,8 @@ class TableAdagrad:
         self._live, self._average = (table.weight for table in tables)
         self._workers, self._tasks, self._steps_per_epoch = hardware.workers, tasks, steps_per_epoch
         place = hardware.backend.device
-        self._repeated = RepeatedNgrams(corpus, tables[0].orders, hardware)
+        self._by_label = len(self._table.label_terms) > 0
+        self._repeated = RepeatedNgrams(corpus, self._table.orders, hardware, self._by_label)
         self._squares = self._live.new_full((len(self._live),), _FIRST_SQUARES)
         self._start = self._earlier = self._averaged = _on(place, start)
         self._steps_before = self._steps_in_epoch = 0
@@ -60,8 +62,7 @@ class TableAdagrad:
         self._steps_in_epoch, self._is_averaged = self._steps_in_epoch + 1, False
 
     def _update(self, hashes: Tensor, gradient: Tensor, rate: float, task: int) -> None:
-        orders, hashes = hashes.shape[1], hashes.flatten()
-        rows = hashes % len(self._live)
+        orders, rows, hashes = hashes.shape[1], self._table.rows(hashes).flatten(), hashes.flatten()
         if gradient.is_cpu:  # each task has rows of its own
             low, high = (len(self._live) * end // self._tasks for end in (task, task + 1))
             (mine,) = torch.where((rows >= low) & (rows < high))
@@ -71,6 +72,8 @@ class TableAdagrad:
             moves = gradient.repeat_interleave(orders, 0) * self._repeated.include(hashes)[:, None]
         self._squares.index_add_(0, rows, moves.norm(dim=1).square() / moves.shape[1])
         moves *= -rate * self._squares.index_select(0, rows).rsqrt()[:, None]
+        if self._by_label:
+            moves *= torch.where(rows < self._table.shared_rows, _SHARED_RATE, 1)[:, None]
         self._live.index_add_(0, rows, moves)
 
     def average(self) -> Table:
@@ -83,11 +86,11 @@ class TableAdagrad:
             self._is_averaged = True
         return Table(*(part.cpu().numpy() for part in self._averaged))
 
-    def average_for(self, ids: Tensor) -> None:
+    def average_for(self, ids: Tensor, labels: Tensor | None) -> None:
         """The same, unrounded, for only the rows that these ids read, which is far quicker."""
         if not self._is_averaged:
             no_history = ids.new_zeros(len(ids), self._table.orders[-1] - 1)
-            rows = self._table.hashes(ids, no_history)[0].flatten() % len(self._live)
+            rows = self._table.rows(self._table.hashes(ids, no_history, labels)[0]).flatten()
             self._average[rows] = self._mixed(self._share_of_earlier(), rows)
 
     def _share_of_earlier(self) -> float:

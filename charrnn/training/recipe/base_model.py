@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from charrnn import resources
-from charrnn.config import AUTO, NONE, SHAPE, Settings
+from charrnn.config import AUTO, BASES_SHAPE, NONE, SHAPE, Settings
 from charrnn.errors import InputError
 from charrnn.model.weights import Architecture, Weights
 from charrnn.options import flag
@@ -70,11 +70,15 @@ def _shaped_like(base: Weights, settings: Settings) -> Settings:
     if clash := _clash(shape, settings):
         problem = clash.format("the --init-from model")
         raise InputError(f"{problem}. Leave it out, or give --init-from none.")
+    if base.architecture.pointer and settings.pointer is None:
+        shape["pointer"] = base.architecture.pointer
+    if base.architecture.label_rows and settings.label_rows is None:
+        shape["label_rows"] = base.architecture.label_rows
     return settings.updated(shape)
 
 
 def _shape_of(size: Architecture) -> dict[str, Any]:
-    return {name: getattr(size, name) for name in SHAPE}
+    return {name: getattr(size, name) for name in BASES_SHAPE}
 
 
 def _clash(shape: dict[str, Any], settings: Settings) -> str:

@@ -13,7 +13,7 @@ from charrnn.training.recipe import Recipe
 from charrnn.training.recipe.workload import Workload
 from charrnn.training.step import Trainer
 
-_SPEED_WITH_A_TABLE = 0.85
+_SPEED_WITH_A_TABLE, _SPEED_WITH_A_POINTER = 0.85, 0.87
 _AN_ORDINARY_STEP = 101  # one at which the optimiser does none of its occasional work
 
 
@@ -22,12 +22,12 @@ def measure_speed(corpus: Corpus, hardware: Hardware, settings: Settings) -> flo
     data = Workload.of(corpus, hardware.backend.device.type)
     recipe = Recipe.of(settings, data, hardware.cores_for(settings))
     seconds = min((settings.time or 0) / 80, 2)
-    # The table would take longer to set up than the whole trial.
-    size = replace(recipe.architecture, ngrams=0, ngram_rows=0)
+    # The table and the pointer would take longer to set up than the whole trial.
+    size = replace(recipe.architecture, ngrams=0, ngram_rows=0, label_rows=0, pointer=0)
     weights = initial_weights(
         size, corpus.vocabulary, corpus.counts, recipe.seed, labels=corpus.labels
     )
-    trainer = Trainer(weights, recipe, corpus, hardware)
+    trainer = Trainer(weights, replace(recipe, architecture=size), corpus, hardware)
 
     def timed(batch: Batch) -> float:
         started = time.perf_counter()
@@ -47,4 +47,5 @@ def measure_speed(corpus: Corpus, hardware: Hardware, settings: Settings) -> flo
         if spent >= seconds:
             break
     speed = sorted(speeds)[len(speeds) * 2 // 3]
-    return speed * _SPEED_WITH_A_TABLE if recipe.architecture.ngrams else speed
+    speed *= _SPEED_WITH_A_TABLE if recipe.architecture.ngrams else 1
+    return speed * (_SPEED_WITH_A_POINTER if recipe.architecture.pointer else 1)

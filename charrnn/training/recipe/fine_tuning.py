@@ -32,7 +32,13 @@ class FineTuning:
     def of(base: Weights, corpus: Corpus) -> FineTuning:
         """Nothing here depends on the clock, the seed or the device."""
         vocabulary, labels = corpus.vocabulary, corpus.labels
-        size = replace(base.architecture, vocab_size=len(vocabulary), label_count=len(labels))
+        label_rows = base.architecture.label_rows if labels else 0
+        size = replace(
+            base.architecture,
+            vocab_size=len(vocabulary),
+            label_count=len(labels),
+            label_rows=label_rows,
+        )
         start = NumpyNetwork(initial_weights(size, vocabulary, corpus.counts, 0, base, labels))
         lanes = cut_into_lanes(corpus.train.excerpts(_EXCERPTS, _EXCERPT_CHARS, vocabulary.items))
         loss = Score.of(score(start, lanes, len(vocabulary)).sum(axis=0)).loss

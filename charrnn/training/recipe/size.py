@@ -1,4 +1,4 @@
-"""The model's size: its units, its embedding and its n-gram table."""
+"""The model's size: its units, its embedding, its n-gram table and its pointer."""
 
 import math
 from collections.abc import Callable
@@ -40,9 +40,22 @@ def _parameters_wanted(model: Architecture, chars: float, data: Workload) -> flo
 def model_of(units: int, given: Settings, data: Workload) -> Architecture:
     ngrams = _longest_ngram(given, data) if given.ngrams is None else given.ngrams
     width = given.embedding_size or (128 if data.is_logographic else 48)
-    model = Architecture(given.cell, given.layers, units, width, data.symbols, 0, 0, data.labels)
-    rows = given.ngram_rows or _table_rows(model, data)
-    return replace(model, ngrams=ngrams, ngram_rows=rows) if ngrams else model
+    reach = _reach(data) if given.pointer is None else given.pointer
+    model = Architecture(given.cell, given.layers, units, width, data.symbols)
+    model = replace(model, label_count=data.labels, pointer=reach)
+    if not ngrams:
+        return model
+    room = _room_for_rows(model, data)
+    usual = min(data.chars, given.ngram_rows or room, room // 2)
+    label_rows = usual if given.label_rows is None else given.label_rows
+    label_rows = label_rows if data.labels else 0
+    rows = given.ngram_rows or min(2 * data.chars, max(room - label_rows, room // 2))
+    return replace(model, ngrams=ngrams, ngram_rows=rows, label_rows=label_rows)
+
+
+def _reach(data: Workload) -> int:
+    """An item sees only itself. Songs and tunes repeat enough for that to pay; names do not."""
+    return 60_000 if data.item_lengths is None or data.items_repeat > 0.06 else 0
 
 
 def _longest_ngram(given: Settings, data: Workload) -> int:
@@ -52,17 +65,16 @@ def _longest_ngram(given: Settings, data: Workload) -> int:
     return 4 if data.item_lengths is not None and data.item_lengths.mean() < 12 else 7
 
 
-def _table_rows(model: Architecture, data: Workload) -> int:
-    """Two for each character of the data, while the model's file stays small enough to send."""
+def _room_for_rows(model: Architecture, data: Workload) -> int:
+    """While the model's file stays small enough to send."""
     row_bytes = model.embedding_size + 4
     room = (_FILE_BYTES - 4 * (model.dense_parameters + 8 * data.labels)) // row_bytes
-    if room < _FEWEST_ROWS:  # the model is too wide to be sent in any case
-        room = _FILE_BYTES // row_bytes
-    return min(2 * data.chars, room)
+    is_too_wide_to_send = room < _FEWEST_ROWS
+    return _FILE_BYTES // row_bytes if is_too_wide_to_send else room
 
 
 def recurrent_parameters(model: Architecture) -> int:
-    return replace(model, vocab_size=0, label_count=0).dense_parameters
+    return replace(model, vocab_size=0, label_count=0, pointer=0).dense_parameters
 
 
 def work_for_a_char(model: Architecture, data: Workload) -> int:

@@ -56,9 +56,12 @@ class Console:
         table = ""
         if model.ngrams:
             table = (
-                f"         and {model.ngram_rows:,} rows for n-grams of 2 to {model.ngrams}: "
+                f"         and {model.table_rows:,} rows for n-grams of 2 to {model.ngrams}: "
                 f"{model.parameters:,} in all\n"
             )
+        pointer = ""
+        if model.pointer:
+            pointer = f"         and a pointer that looks up to {model.pointer:,} characters back\n"
         machine = [str(backend.device), backend.precision]
         if backend.is_cpu:
             threads = min(backend.threads, math.ceil(recipe.shards / processes))
@@ -72,7 +75,7 @@ class Console:
             f"{_glimpse(corpus)}"
             f"Model    {model.cell.upper()}, {model.layers} layers of {model.hidden_size} units, "
             f"{len(corpus.vocabulary.chars):,} characters, {model.dense_parameters:,} parameters\n"
-            f"{table}"
+            f"{table}{pointer}"
             f"Start    {_start(plan)}\n"
             f"Recipe   batch {recipe.batch_size}, window {recipe.seq_len}, rate {recipe.lr:g}, "
             f"weight decay {recipe.weight_decay:g}, dropout {recipe.dropout:g}\n"

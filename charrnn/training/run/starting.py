@@ -4,6 +4,7 @@ import time
 from functools import partial
 
 from charrnn.config import Settings
+from charrnn.errors import InputError
 from charrnn.model.init import initial_weights
 from charrnn.text.corpus import load_corpus
 from charrnn.text.details.redrawing import with_details_redrawn
@@ -24,6 +25,10 @@ def plan_new_run(given: Settings, piped: Source | None, hardware: Hardware) -> P
         reading = reading.as_items()
     corpus = world.each(lambda: load_corpus(reading))
     world.check_alike(corpus.fingerprint, f"The machines have different copies of {corpus.name}.")
+    if given.label_rows and not corpus.labels:
+        raise InputError(
+            "--label-rows needs labels. Give --label or --label-by-file, or leave it out."
+        )
     settings = reading.settings.updated({"val_fraction": corpus.val_fraction})
     data = Workload.of(corpus, hardware.backend.device.type)
     start = world.from_leader(lambda: base_model.choose(named, settings, corpus, data))
