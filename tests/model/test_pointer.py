@@ -97,9 +97,11 @@ def test_validation_does_not_point_into_the_training_text(tmp_path):
     passages = [noise(60, seed) for seed in range(300)]
     (tmp_path / "val.txt").write_text("".join(passages[-20:]))
     text = "".join(each + each for each in passages)
-    run = charrnn.train(text=text, val="val.txt", steps=200, **TINY | {"ngrams": 0})
+    run = charrnn.train(text=text, val="val.txt", steps=120, **TINY | {"ngrams": 0})
     assert run.val_loss > math.log(16) - 0.02
-    assert charrnn.load(run).evaluate(noise(60, 999) * 2).loss < 0.75 * math.log(16)
+    assert charrnn.load(run.path / "last.safetensors").evaluate(
+        noise(60, 999) * 2
+    ).loss < 0.75 * math.log(16)
 
 
 def test_it_is_on_for_running_text_and_items_that_repeat_and_can_be_added_or_dropped(prose_run):

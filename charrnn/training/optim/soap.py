@@ -25,9 +25,7 @@ class Soap(Adam):
     def __init__(self, network: torch.nn.Module, recipe: Recipe, hardware: Hardware) -> None:
         super().__init__(network, recipe, hardware)
         self._dtype = hardware.backend.dtype
-        self._matrices = [
-            s for s in self._slots if s.weights.ndim == 2 and s.weights.shape[1] <= _WIDEST
-        ]
+        self._matrices = list(filter(_rotates, self._slots))
         self._bases = {slot.name: torch.eye(slot.weights.shape[1]) for slot in self._matrices}
         self._covariances = {name: torch.zeros_like(basis) for name, basis in self._bases.items()}
 
@@ -79,6 +77,12 @@ class Soap(Adam):
         bases = {f"basis/{name}": tensor for name, tensor in self._bases.items()}
         covariances = {f"covariance/{name}": tensor for name, tensor in self._covariances.items()}
         return super().state_dict() | bases | covariances
+
+
+def _rotates(slot: Slot) -> bool:
+    """The pointer's matrices have too few rows in use to find a steady basis by."""
+    is_matrix = slot.weights.ndim == 2 and slot.weights.shape[1] <= _WIDEST
+    return is_matrix and not slot.name.startswith("pointer.")
 
 
 def _eigenvectors(covariance: Tensor) -> Tensor:
