@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from charrnn.model.weights import Architecture, Floats, Table, Weights
+from charrnn.text.chinese import in_other_script
 from charrnn.text.labels import Labels
 from charrnn.text.vocabulary import END, Vocabulary
 
@@ -66,6 +67,9 @@ def _take_over(base: Weights, vocabulary: Vocabulary, arrays: dict[str, Floats])
     for symbol, stand_in in (END, "\n"), ("\n", END):
         if stand_in in old:
             old.setdefault(symbol, old[stand_in])
+    for char in vocabulary.ids.keys() - old.keys():
+        if counterpart := in_other_script(char, base.vocabulary.ids):
+            old[char] = old[counterpart]
     shared = [symbol for symbol in new if symbol in old]
     for name, array in base.arrays.items():
         if name not in arrays:  # its labels, or its pointer

@@ -8,6 +8,7 @@ from itertools import takewhile
 from operator import not_
 
 from charrnn.errors import InputError
+from charrnn.text.chinese import in_other_script, with_two_scripts
 from charrnn.text.reading.decoding import as_text
 from charrnn.text.vocabulary import END, Vocabulary
 
@@ -33,6 +34,8 @@ class NearestForms:
         """Known characters to read in its place; none if nothing is near."""
         if char in self._known:
             return char
+        if counterpart := in_other_script(char, self._known):
+            return counterpart
         bare = _bare(char)
         candidates = [*self._like_marks(char, opens), *self._by_letter.get(_letter(char), [])]
         if known := [each for each in candidates if each in self._known]:
@@ -58,8 +61,8 @@ class NearestForms:
 
     def table(self) -> dict[str, list[str]]:
         """For the page: each unknown character that has forms, the closing and the opening one."""
-        chars = (c for c in map(chr, range(_LAST_WITH_A_FORM)) if c not in self._known)
-        assigned = (char for char in chars if unicodedata.category(char) not in ("Cn", "Co", "Cs"))
+        chars = {*map(chr, range(_LAST_WITH_A_FORM)), *with_two_scripts()} - self._known.keys()
+        assigned = (c for c in sorted(chars) if unicodedata.category(c) not in ("Cn", "Co", "Cs"))
         return {c: [form, self.of(c, opens=True)] for c in assigned if (form := self.of(c))}
 
     def _like_marks(self, char: str, opens: bool) -> str:

@@ -40,6 +40,7 @@ class Rules:
     length: int
     stops: tuple[str, ...]
     constraint: Constraint[Any]
+    as_typed: dict[int, str]  # those of the model's characters that a pattern spells otherwise
     ending: Ending | None
     # Whether a sample that would end too soon or too late for the constraint is steered to an end
     # that fits. That can read oddly, so if it may, the sampler first draws such samples again.
@@ -74,13 +75,14 @@ class Rules:
             from charrnn.inference.sampling.endings import Ending
 
             ending = Ending(request["end"], vocabulary, write_some)
-        constraints = []
+        constraints, as_typed = [], {}
         if request["pattern"] is not None:
-            from charrnn.inference.sampling.constraints.patterns import pattern
+            from charrnn.inference.sampling.constraints.patterns import other_script, pattern
 
-            spellings = prime, prime[:-PRIME_CHARS] + as_read
-            prime, first = pattern(clean(request["pattern"]), vocabulary.chars, spellings)
-            constraints.append(first)
+            source, spellings = clean(request["pattern"]), (prime, prime[:-PRIME_CHARS] + as_read)
+            as_typed = other_script.as_typed(source, vocabulary.chars)
+            prime, first = pattern(source, vocabulary.chars.translate(as_typed), spellings)
+            constraints.append(other_script.Respelt(first, as_typed) if as_typed else first)
         constraints += _constraints(request, vocabulary, texts, prime, as_read)
         constraint = reduce(Both, constraints) if constraints else Anything()
 
@@ -98,6 +100,7 @@ class Rules:
             length,
             stops,
             constraint,
+            as_typed,
             ending,
             steers_to_an_end=not vocabulary.items and request["pattern"] is None,
         )

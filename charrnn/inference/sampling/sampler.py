@@ -198,6 +198,7 @@ class Sampler:
                 continue
             if new_only:
                 given.add(key)
+            text = text.translate(rules.as_typed) if rules.as_typed else text
             yield Sample(rules.prime + text, is_new, self._labels.name(draft.label))
 
     def _give_up(self, found: int) -> SamplingError:
