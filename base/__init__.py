@@ -1,1 +1,1 @@
-"""Makes the bundled English model. README.md is its card."""
+"""Makes the bundled models. README.md is their card."""

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    bases,
     constraints,
     details,
-    english,
     gpu,
     labels,
     lessons,
@@ -30,7 +30,8 @@ SECTIONS = {
         *(quality.recital, quality.budgets, quality.soap, lessons.clipping, lessons.memory),
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         *(details.details, pointer.zpaq, pointer.samples, pointer.costs),
-        *(english.english, english.foreign, english.longer, labels.labels, readers.readers),
+        *(bases.languages, bases.english, bases.verse, bases.slurs, bases.choice, bases.longer),
+        *(labels.labels, readers.readers),
         *(constraints.constraints, constraints.backtracking, constraints.large_constraints),
         *(sizes.sizes, robustness.scale, robustness.kills),
     ]
@@ -44,7 +45,6 @@ parser.add_argument("--baseline-seeds", type=int, default=3, help="for the peers
 parser.add_argument("--plot", type=Path, default="loss-against-time.svg", help="the chart to draw")
 parser.add_argument("--texts", nargs="+", default=TEXTS, help="to set against the peers")
 parser.add_argument("--previous", type=Path, help="a checkout of an earlier release, as a peer")
-parser.add_argument("--dictionary", type=Path, default="/usr/share/dict/words", help="of English")
 parser.add_argument("--gpu", action="store_true", help="run the GPU tests and benchmarks instead")
 options = parser.parse_args()
 keep_freed_memory()  # as the command does; the baselines gain as much
@@ -60,7 +60,6 @@ with tempfile.TemporaryDirectory() as scratch:
         options.texts,
         options.plot,
         options.previous and options.previous.resolve(),
-        options.dictionary,
     )
     print("| measure | charrnn | baseline | target | met |\n| --- | --- | --- | --- | --- |")
     for section in [gpu.gpu] if options.gpu else map(SECTIONS.get, options.sections or SECTIONS):

@@ -32,7 +32,6 @@ class Bench:
     texts: list[str]
     plot: Path
     previous: Path | None  # a checkout of an earlier release
-    dictionary: Path  # a word to a line
 
     def corpus(self, name: str) -> str | None:
         """None, with a row that says so, for one that is neither at hand nor in the catalogue."""

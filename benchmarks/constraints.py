@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import charrnn
+from base.spelling import aspell_words
 from benchmarks.bench import CHARRNN, Bench, in_turns, row, run, seconds
 
 
@@ -75,7 +76,7 @@ def constraints(bench: Bench) -> None:
 
 def backtracking(bench: Bench) -> None:
     """Non-words under a constraint, against a sampler that forces the next best character."""
-    dictionary = set(bench.dictionary.read_text().lower().split())
+    dictionary = aspell_words("en")
     for name in "warpeace", "tinyshakespeare":
         if not (data := bench.corpus(name)):
             continue

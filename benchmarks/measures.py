@@ -44,7 +44,16 @@ def reusing_names(texts: list[str]) -> float:
     return _share(old for text in texts for old in _recurring(re.findall(r"[^\W\d]\w{5,}", text)))
 
 
-def non_words(texts: list[str], source: str) -> float:
-    """Of the words, those that the source lacks. A text's last may be cut, and does not count."""
-    known = set(_WORD.findall(source.lower()))
+def words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))
+
+
+def regular_lines(poems: list[str]) -> float:
+    """Of Chinese poems, those with four phrases or more, all of five characters or all of seven."""
+    lengths = ([*map(len, _WORD.findall(poem))] for poem in poems)
+    return _share(len(each) >= 4 and set(each) in ({5}, {7}) for each in lengths)
+
+
+def non_words(texts: list[str], known: set[str]) -> float:
+    """Of the words, those not `known`. A text's last may be cut, and does not count."""
     return _share(word not in known for text in texts for word in _WORD.findall(text.lower())[:-1])

@@ -65,7 +65,7 @@ def samples(bench: Bench) -> None:
             for flags in ([], ["--pointer", 0])
             for trained in [bench.train(data, "--time", 10, *flags)]
         )
-        non_words = partial(measures.non_words, source=text)
+        non_words = partial(measures.non_words, known=measures.words(text))
         cases = [
             ("repeat 30 characters", measures.repeating, 0, 2 * measures.repeating(real) + 0.02),
             ("non-words", non_words, 0, non_words(without) + 0.01),

@@ -8,5 +8,5 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 CONFIGS = _ROOT / "configs"
 DATA = _ROOT / "data"
 
-# The bundled models. Each goes by the name of its file, whose header has its alphabet.
-MODELS = {path.stem: path for path in sorted(DATA.glob("*.safetensors"))}
+# The bundled models. Each goes by the name of its file, and has a profile beside it.
+MODELS = {path.stem: path.with_suffix(".safetensors") for path in sorted(DATA.glob("*.profile"))}

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from charrnn.config import parse
 from charrnn.model.weights import Architecture, Table, Weights
@@ -16,6 +17,7 @@ from charrnn.text.vocabulary import Vocabulary
 
 ROOT = Path(__file__).parent.parent
 PROSE, LIST = ROOT / "data/lighthouse.txt", ROOT / "data/villages.txt"
+PARAGRAPHS = yaml.safe_load((ROOT / "tests/fixtures/languages.yaml").read_bytes())
 CHARRNN = str(Path(sysconfig.get_path("scripts"), "charrnn"))
 TINY = {"hidden_size": 16, "embedding_size": 8, "device": "cpu", "quiet": True}
 TINY_FLAGS = ["--hidden-size", "16", "--embedding-size", "8", "--device", "cpu"]

@@ -12,13 +12,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import safetensors
 import safetensors.numpy
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError
 
 from charrnn import limits
 from charrnn.errors import ModelFileError
 from charrnn.model.weights import Architecture, Floats, Table, Weights
-from charrnn.store import migrations
+from charrnn.store import compact, migrations
 from charrnn.store.atomic import write_atomically
 from charrnn.text.vocabulary import Vocabulary
 
@@ -26,7 +25,6 @@ FORMAT = 3
 _HEADER_KEY = "charrnn"
 _TRAINING = "training/"
 _TABLE, _USED = ("ngrams.bytes", "ngrams.scales"), "ngrams.used"
-_TYPES = {"ngrams.bytes": "I8", _USED: "U8"}
 _BAD_VALUES = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
 
 
@@ -63,10 +61,23 @@ class Header(BaseModel, strict=True):
     val_loss: FiniteFloat | None
     settings: dict[str, Any]
     training: dict[str, Any] | None = None
+    compact: bool = False
 
 
 def write_model(path: Path, weights: Weights, training: TrainingState | None = None) -> None:
-    header = {
+    header, arrays = _header_of(weights), _arrays_of(weights)
+    if training:
+        header["training"] = training.values
+        arrays |= {_TRAINING + name: array for name, array in training.arrays.items()}
+    _write(path, header, arrays)
+
+
+def write_compact_model(path: Path, weights: Weights) -> None:
+    _write(path, _header_of(weights) | {"compact": True}, compact.packed(_arrays_of(weights)))
+
+
+def _header_of(weights: Weights) -> dict[str, Any]:
+    return {
         "format": FORMAT,
         "architecture": asdict(weights.architecture),
         "vocab": weights.vocabulary.chars,
@@ -78,15 +89,19 @@ def write_model(path: Path, weights: Weights, training: TrainingState | None = N
         "val_loss": weights.val_loss,
         "settings": weights.settings,
     }
-    arrays: dict[str, NDArray[Any]] = dict(weights.arrays)
+
+
+def _arrays_of(weights: Weights) -> compact.Arrays:
+    arrays: compact.Arrays = dict(weights.arrays)
     if weights.table:
         used, table = weights.table.without_blanks()
         arrays |= zip(_TABLE, table, strict=True)
         if not used.all():
             arrays[_USED] = np.packbits(used)
-    if training:
-        header["training"] = training.values
-        arrays |= {_TRAINING + name: array for name, array in training.arrays.items()}
+    return arrays
+
+
+def _write(path: Path, header: dict[str, Any], arrays: compact.Arrays) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header["checksum"] = _checksum(header, arrays)
     write_atomically(path, safetensors.numpy.save(arrays, {_HEADER_KEY: json.dumps(header)}))
@@ -95,12 +110,14 @@ def write_model(path: Path, weights: Weights, training: TrainingState | None = N
 def read_model(path: Path) -> tuple[Weights, TrainingState | None]:
     """Read a file that may come from a stranger. No size in its header is taken on trust."""
     with _opened(path) as (file, values):
-        architecture = Architecture(**_checked(values).architecture.model_dump())
+        header = _checked(values)
+        architecture = Architecture(**header.architecture.model_dump())
         slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
-        _check_layout(architecture, slices)
+        _check_layout(architecture, slices, header.compact)
         arrays = {name: file.get_tensor(name) for name in slices}
         _require(values.pop("checksum") == _checksum(values, arrays), "its checksum is wrong")
         header = _migrated(values)
+        arrays = compact.unpacked(arrays) if header.compact else arrays
         weights = _to_weights(header, architecture, arrays)
     if header.training is None:
         return weights, None
@@ -161,28 +178,27 @@ def _checked(values: dict[str, Any]) -> Header:
         raise ValueError(f"its {error.errors()[0]['loc'][0]} is not valid") from None
 
 
-def _check_layout(architecture: Architecture, slices: dict[str, Any]) -> None:
+def _check_layout(architecture: Architecture, slices: dict[str, Any], is_compact: bool) -> None:
     _require(architecture.parameters <= limits.MAX_PARAMETERS, "it has too many parameters")
-    shapes = {n: tuple(s.get_shape()) for n, s in slices.items() if not n.startswith(_TRAINING)}
-    expected, rows = architecture.shapes(), architecture.table_rows
-    if rows and _USED in shapes:
-        expected[_USED], rows = (math.ceil(rows / 8),), shapes[_TABLE[1]][0]
+    found = {name: (tuple(each.get_shape()), each.get_dtype()) for name, each in slices.items()}
+    for name in [name for name in found if name.startswith(_TRAINING)]:
+        _require(found.pop(name)[1] in ("F32", "I8", "I64"), f"{name} has the wrong type")
+    expected = {name: (shape, "F32") for name, shape in architecture.shapes().items()}
+    rows, width = architecture.table_rows, architecture.embedding_size
+    if rows and _USED in found:
+        expected[_USED], rows = ((math.ceil(rows / 8),), "U8"), found[_TABLE[1]][0][0]
     if architecture.table_rows:
-        expected |= zip(_TABLE, [(rows, architecture.embedding_size), (rows,)], strict=True)
+        expected |= zip(_TABLE, [((rows, width), "I8"), ((rows,), "F32")], strict=True)
+    expected = compact.layout(expected) if is_compact else expected
     has_table = architecture.ngrams > 1 and architecture.ngram_rows > 0
     _require(
         has_table or not (architecture.ngrams or architecture.table_rows), "its table is not valid"
     )
     _require(architecture.label_count > 0 or not architecture.label_rows, "its labels do not fit")
-    _require(shapes == expected, "its arrays do not match its header")
-    for name, array in slices.items():
-        types = [_TYPES.get(name, "F32")] if name in expected else ["F32", "I8", "I64"]
-        _require(array.get_dtype() in types, f"{name} has the wrong type")
+    _require(found == expected, "its arrays do not match its header")
 
 
-def _to_weights(
-    header: Header, architecture: Architecture, arrays: dict[str, NDArray[Any]]
-) -> Weights:
+def _to_weights(header: Header, architecture: Architecture, arrays: compact.Arrays) -> Weights:
     vocabulary = Vocabulary(header.vocab, header.items)
     table = Table(*(arrays[name] for name in _TABLE)) if architecture.ngrams else None
     if table and _USED in arrays:

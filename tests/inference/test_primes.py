@@ -23,6 +23,9 @@ CASES = [
     ("so… ﬁne", "so... fine"),
     ("Ａ\u00a0b\tc\nd", "A b c d"),
     ("春,风?雨.", "春，风？雨。"),
+    ("深度学习发", "深度學習發"),
+    ("頭髮為", "头发为"),
+    ("為", "爲"),
     ("Ёж", "еж"),
     ('я "да" „“', "я «да» „“"),
     ('"ja"', "„ja“"),
@@ -117,3 +120,17 @@ def test_a_prime_fits_a_pattern_as_typed_or_else_as_read(items):
     for comma in ",", "，":
         done = cli("sample", file, "--prime", "春,", "--pattern", f"春{comma}风风", "-n", 1)
         assert done.stdout == f"春{comma}风风\n"
+
+
+@pytest.mark.parametrize(("typed", "own"), [("学习", "學習"), ("學習", "学习")])
+@pytest.mark.parametrize("items", [False, True])
+def test_a_pattern_in_the_other_chinese_script_is_read_as_the_models_own(typed, own, items):
+    model = charrnn.load(saved(random_weights(chars=own + "山水", items=items)))
+    written = [
+        [each.text for each in model.samples(a, 20, pattern=f"{a}.[^{b}]{b}[山水]", seed=0)]
+        for a, b in (typed, own)
+    ]
+    assert written[0] == [text.translate(str.maketrans(own, typed)) for text in written[1]]
+    assert len(set(written[0])) > 1
+    with pytest.raises(charrnn.InputError, match="never saw"):  # both cannot be the one character
+        model.sample(pattern=typed + own)

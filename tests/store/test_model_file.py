@@ -176,3 +176,24 @@ def test_a_run_of_release_0_3_0_has_its_words_though_its_data_is_gone():
     words = set(re.findall(r"\w+", Path("run/piped-input").read_text()))
     os.remove("run/piped-input")
     assert set(re.findall(r"\w+", charrnn.load("run").sample(real_words=True, seed=0))) <= words
+
+
+@pytest.mark.parametrize("width", [4, 5])
+def test_a_base_is_stored_in_fewer_bits_and_comes_back_nearly_the_same(width):
+    size = Architecture("lstm", 2, 64, width, 7, 7, 2000, pointer=9)
+    rng = np.random.default_rng(0)
+    arrays = {name: rng.standard_normal(shape, np.float32) for name, shape in size.shapes().items()}
+    table = Table(rng.integers(-127, 128, (2000, width), np.int8), rng.random(2000, np.float32))
+    table.bytes[::5], table.scales[::5] = 0, 0
+    weights = replace(random_weights(), architecture=size, arrays=arrays, table=table)
+    model_file.write_compact_model(base := Path("base.safetensors"), weights)
+    again, _ = read_model(base)
+    assert base.stat().st_size < 0.4 * Path(saved(weights)).stat().st_size
+    for name, array in arrays.items():
+        assert np.abs(again.arrays[name] - array).max() <= np.abs(array).max() / 253, name
+        assert again.arrays[name].dtype == np.float32
+    errors, values = again.table.values() - table.values(), table.values()
+    assert (np.linalg.norm(errors, axis=1) <= 0.17 * np.linalg.norm(values, axis=1)).all()
+    data = base.read_bytes()
+    for place in range(0, len(data), 997):
+        refused(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])

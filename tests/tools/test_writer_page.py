@@ -83,7 +83,9 @@ def test_seed_copy_and_stop(visit, prose_run):
     assert 0 < len(page.text_content("#output")) < 1_000_000
 
 
-@pytest.mark.parametrize(("typed", "read"), [CASES[index] for index in (1, 2, 9, 11, 12, -2, -1)])
+@pytest.mark.parametrize(
+    ("typed", "read"), [CASES[index] for index in (1, 2, 9, 11, 12, 13, 14, -2, -1)]
+)
 def test_the_page_reads_a_prime_as_the_command_does(visit, typed, read):
     model = charrnn.load(saved(random_weights(chars=read, scale=1)))
     page = visit(model.export("model.html"))

@@ -12,9 +12,12 @@ from charrnn.options import flag
 from charrnn.store.model_file import read_header, read_model
 from charrnn.store.run_folder import locate_model
 from charrnn.text.corpus import Corpus
+from charrnn.text.profile import nearest_model
 from charrnn.training.recipe import suits_budget
 from charrnn.training.recipe.fine_tuning import FineTuning
 from charrnn.training.recipe.workload import Workload
+
+_EXCERPTS, _EXCERPT_CHARS = 64, 128
 
 
 class Start(NamedTuple):
@@ -22,6 +25,7 @@ class Start(NamedTuple):
     base: Weights | None = None
     tuning: FineTuning | None = None
     why_no_base: str = ""  # for the summary, where `auto` passed it over
+    fits_none: bool = False  # then the text is the reason, and not a flag
 
 
 def read_named(settings: Settings) -> Weights | None:
@@ -40,11 +44,11 @@ def choose(named: Weights | None, settings: Settings, corpus: Corpus, data: Work
     scratch = settings.updated({"init_from": NONE})
     if settings.init_from == NONE:
         return Start(scratch)
-    headers = {name: read_header(path) for name, path in resources.MODELS.items()}
-    name = max(headers, key=lambda name: _share_known(headers[name].vocab, corpus))
-    title, size = f"the {name.title()} model", Architecture(**dict(headers[name].architecture))
-    if _share_known(headers[name].vocab, corpus) <= 0.5:  # which spares a trial that must fail
-        return Start(scratch, why_no_base=f"{title} does not know this script")
+    name = nearest_model(_some_text(corpus))
+    header = read_header(resources.MODELS[name])
+    title, size = f"the {name.title()} model", Architecture(**dict(header.architecture))
+    if _share_known(header.vocab, corpus) <= 0.5:  # which spares a trial that must fail
+        return Start(scratch, why_no_base="no bundled model knows this script", fits_none=True)
     if clash := _clash(_shape_of(size), settings):
         return Start(scratch, why_no_base=clash.format(title))
     # What is typed is the base's own shape, so the choice must be that of typing nothing.
@@ -53,8 +57,13 @@ def choose(named: Weights | None, settings: Settings, corpus: Corpus, data: Work
         return Start(scratch, why_no_base=f"{title}'s size does not suit this budget")
     base, _ = read_model(resources.MODELS[name])
     if not (tuning := FineTuning.of(base, corpus)).is_head_start:
-        return Start(scratch, why_no_base=f"this text is too unlike {title}'s")
+        return Start(scratch, why_no_base="no bundled model fits this text", fits_none=True)
     return Start(_shaped_like(base, settings.updated({"init_from": name})), base, tuning)
+
+
+def _some_text(corpus: Corpus) -> str:
+    some = corpus.train.excerpts(_EXCERPTS, _EXCERPT_CHARS, corpus.vocabulary.items)
+    return " ".join(corpus.vocabulary.decode(some.ids[start:end]) for start, end in some.spans)
 
 
 def _share_known(alphabet: str, corpus: Corpus) -> float:

@@ -31,6 +31,12 @@ if TYPE_CHECKING:
     from charrnn.training.loop import Loop
 
 _GLIMPSE_CHARS = 70
+_SHORT_TEXT_CHARS = 200_000
+_HOW_TO_MAKE_A_BASE = (
+    "A short text learns far better from a base. To make one from more text of its kind,\n"
+    "         such as books in its language: charrnn train BOOKS --time 10m --out runs/base\n"
+    "         Then train on this text with --init-from runs/base"
+)
 _GUTTER = "  | "
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
@@ -82,6 +88,8 @@ class Console:
             f"Machine  {', '.join(machine)}"
         )
         notes = [backend.note, *corpus.notes]
+        if plan.fits_no_base and corpus.train.chars < _SHORT_TEXT_CHARS:
+            notes.append(_HOW_TO_MAKE_A_BASE)
         if settings.keep_details:
             notes.append("Kept private details, such as long numbers. The model may recite them.")
         if STDIN in (*settings.data, settings.val):

@@ -17,6 +17,7 @@ class Plan:
     build_weights: Callable[[], Weights]  # to start from. A dry run needs none
     started: float  # when --time started counting
     why_no_base: str = ""  # where `--init-from auto` found none
+    fits_no_base: bool = False
 
     def with_shards(self) -> Plan:
         """In its settings too, since the last bits of each step depend on them."""

@@ -40,4 +40,4 @@ def plan_new_run(given: Settings, piped: Source | None, hardware: Hardware) -> P
     recipe = Recipe.of(settings, data, hardware.cores_for(settings))
     about = recipe.architecture, corpus.vocabulary, corpus.counts, recipe.seed
     weights = partial(initial_weights, *about, start.base, corpus.labels)
-    return Plan(settings, recipe, corpus, weights, started, start.why_no_base)
+    return Plan(settings, recipe, corpus, weights, started, start.why_no_base, start.fits_none)

@@ -134,6 +134,7 @@ def test_a_local_model_wins_only_when_it_is_named():
 
 def test_a_run_resumes_exactly_after_the_base_is_replaced(monkeypatch):
     copy = Path(shutil.copy(resources.MODELS["english"], "."))
+    shutil.copy(resources.DATA / "english.profile", ".")
     monkeypatch.setitem(resources.MODELS, "english", copy)
     whole = charrnn.train(PROSE, epochs=2, quiet=True)
 
