@@ -13,8 +13,9 @@ from charrnn.options import flag
 Command = Callable[..., None]
 
 _SHORT = {"count": ["-n"], "temperature": ["-t"]}
-_REPEATABLE = "field", "where", "include", "stop", "data"
-_TEXTS = "field", "where", "label", "delimiter", "prime", "stop", "pattern"  # unlike paths
+_REPEATABLE = "field", "where", "include", "stop", "data", "mention", "avoid", "avoid_file"
+# As against paths.
+_TEXTS = "field", "where", "label", "delimiter", "prime", "stop", "pattern", "mention", "avoid"
 
 
 def with_flags(fields: Mapping[str, FieldInfo]) -> Callable[[Command], Command]:

@@ -1,8 +1,3 @@
-import shutil
-import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
@@ -14,10 +9,12 @@ from charrnn.api.model import Model, load
 from charrnn.cli import terminal
 from charrnn.cli.common import Device, Encoding, ModelArgument, open_model
 from charrnn.cli.flags import given, with_flags
+from charrnn.cli.printing import at_keyboard, fitted, print_as_drawn, typed_lines
+from charrnn.cli.story import write_together
 from charrnn.display.printable import json_line
-from charrnn.display.wrapping import wrapped
 from charrnn.errors import CharRNNError, InputError
 from charrnn.inference.sampling.request import Request, SampleOptions, parse_request
+from charrnn.inference.sampling.word_lists import in_files
 from charrnn.text.files.source import Source
 from charrnn.text.reading.decoding import clean, known_encoding, read_text
 
@@ -41,7 +38,12 @@ def command(
     ] = None,
     encoding: Encoding = None,
     interactive: Annotated[
-        bool, Option("--interactive", "-i", help="Continue each line that you type.")
+        bool,
+        Option(
+            "--interactive",
+            "-i",
+            help="Take turns with the model at a story, or have it continue each line.",
+        ),
     ] = False,
     device: Device = "cpu",
     json: Annotated[bool, Option("--json", help="Print a JSON object for each sample.")] = False,
@@ -50,18 +52,26 @@ def command(
     """Write new text with a trained model."""
     if stray:
         raise InputError(f"{stray[0]!r} is one too many. A text to continue goes in --prime.")
-    options = dict(parse_request(**given(flags)))
+    options: dict[str, Any] = dict(parse_request(**given(flags)))
     prime = str(options.pop("prime"))
     if prime and prime_file:
         raise InputError("--prime and --prime-file do not go together. Give one of them.")
     options["data"] = terminal.paths(flags["data"] or [])
+    avoided = in_files(terminal.paths(flags["avoid_file"] or []), known_encoding(encoding))
+    options |= {"avoid": [*options["avoid"], *avoided], "avoid_file": None}
     loaded = open_model(model, device)
     if options["blend"] is not None:
         options["blend"] = load(str(options["blend"]), device)  # once, however many lines are typed
     if prime_file:
         prime = read_text(Source(Path(prime_file), prime_file), known_encoding(encoding))
         prime = prime.removesuffix("\n") if loaded.info.items else prime
-    if interactive:
+    is_one_text = not (
+        loaded.info.items or json or options["pattern"] or (options["count"] or 1) > 1
+    )
+    if interactive and is_one_text and at_keyboard():
+        del options["count"]
+        write_together(loaded, clean(prime), options)
+    elif interactive:
         _converse(loaded, prime, json, **options)
     else:
         _print_samples(loaded, prime, json, **options)
@@ -69,7 +79,7 @@ def command(
 
 def _converse(model: Model, prime: str, json: bool, **options: Any) -> None:
     model.samples(prime, **options)  # so that a bad flag is an error at once
-    for line in _typed_lines():
+    for line in typed_lines("Type a beginning and press Enter. Ctrl-C leaves."):
         try:
             _print_samples(model, prime + line, json, **options)
         except CharRNNError as error:
@@ -81,7 +91,7 @@ def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None
     info, count = model.info, options.pop("count")
     items, other = info.items, options["blend"]
     if not items and not json and count in (None, 1) and options["pattern"] is None:
-        return _print_as_drawn(chain(clean(prime), model.stream(prime, **options)))
+        return print_as_drawn(chain(clean(prime), model.stream(prime, **options)))
     keys = ["text", "new"] if items else ["text"]
     if info.labels or (other and other.info.labels):
         keys.append("label")
@@ -98,35 +108,4 @@ def _print_samples(model: Model, prime: str, json: bool, **options: Any) -> None
             mark += f"  [{sample.label}]"
         # An item's own last newline would set it farther from the next than the others are.
         text = sample.text.rstrip("\n") if items else sample.text
-        terminal.write("".join([between if index else "", *_fitted([text, mark]), "\n"]))
-
-
-def _fitted(pieces: Iterable[str]) -> Iterable[str]:
-    return wrapped(pieces, shutil.get_terminal_size().columns) if terminal.on_terminal() else pieces
-
-
-def _print_as_drawn(chars: Iterator[str]) -> None:
-    """In bursts, since a write for each character would be slow."""
-    pending, flushed_at = [], 0.0
-    try:
-        for piece in _fitted(chars):
-            pending.append(piece)
-            if time.monotonic() - flushed_at > 0.02:
-                terminal.write("".join(pending), flush=True)
-                pending, flushed_at = [], time.monotonic()
-    finally:  # an error too starts on a line of its own
-        terminal.write("".join(pending) + "\n")
-
-
-def _typed_lines() -> Iterator[str]:
-    at_keyboard = sys.stdin.isatty() and terminal.on_terminal()
-    if at_keyboard:
-        terminal.notice("Type a beginning and press Enter. Ctrl-C leaves.")
-        with suppress(ImportError):
-            import readline  # noqa: F401  gives `input` its editing and history
-    try:
-        with suppress(EOFError):
-            while True:
-                yield terminal.typed(input("> " if at_keyboard else "")).removesuffix("\r")
-    finally:
-        terminal.write("\n" if at_keyboard else "")  # or the shell's prompt would follow ours
+        terminal.write("".join([between if index else "", *fitted([text, mark]), "\n"]))

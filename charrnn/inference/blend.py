@@ -39,7 +39,8 @@ def blended(first: LanguageModel, second: LanguageModel, share: float) -> Langua
         first.parameters + second.parameters,
         first.has_pointer or second.has_pointer,
     )
-    return LanguageModel(_Blend(parts, share), vocabulary, labels, longest, size, has_pointer)
+    about = vocabulary, labels, longest, size, has_pointer, second.own_words | first.own_words
+    return LanguageModel(_Blend(parts, share), *about)
 
 
 class _Blend:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from charrnn.inference.engine import Stepper
 from charrnn.model.weights import Floats, Weights
 from charrnn.text.labels import NO_LABEL, Labels
+from charrnn.text.offensive import OwnWords
 from charrnn.text.vocabulary import Ids, Vocabulary
 
 
@@ -19,12 +21,20 @@ class LanguageModel:
     item_length_limit: int
     parameters: int  # that each character uses
     has_pointer: bool
+    own_words: OwnWords
+    triples: NDArray[np.uint16] | None = None
 
     @staticmethod
     def of(weights: Weights, engine: Stepper) -> LanguageModel:
-        size, about = weights.architecture, (weights.vocabulary, weights.labels)
         return LanguageModel(
-            engine, *about, weights.item_length_limit, size.dense_parameters, size.pointer > 0
+            engine,
+            weights.vocabulary,
+            weights.labels,
+            weights.item_length_limit,
+            weights.architecture.dense_parameters,
+            weights.architecture.pointer > 0,
+            weights.own_words,
+            weights.triples,
         )
 
     def read(self, ids: list[int], labels: int | Ids | None = None) -> tuple[Floats, Any]:

@@ -11,6 +11,7 @@ from charrnn import limits
 from charrnn.errors import InputError
 from charrnn.model import pointer
 from charrnn.text.labels import Labels
+from charrnn.text.offensive import OwnWords
 from charrnn.text.vocabulary import Vocabulary
 
 Floats = NDArray[np.float32]
@@ -127,6 +128,8 @@ class Weights:
     table: Table | None = None
     format: int | None = None  # of the file that it was read from
     labels: Labels = field(default_factory=dict)
+    triples: NDArray[np.uint16] | None = None  # of ids, in a short list of names
+    own_words: OwnWords = field(default_factory=dict)  # the offensive ones that its list has
 
     def layer(self, index: int) -> Layer:
         return Layer(*(self.arrays[name] for name in _layer_names(index)))

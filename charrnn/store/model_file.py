@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,12 +19,14 @@ from charrnn.errors import ModelFileError
 from charrnn.model.weights import Architecture, Floats, Table, Weights
 from charrnn.store import compact, migrations
 from charrnn.store.atomic import write_atomically
+from charrnn.text.offensive import OwnWords
 from charrnn.text.vocabulary import Vocabulary
 
 FORMAT = 3
 _HEADER_KEY = "charrnn"
 _TRAINING = "training/"
 _TABLE, _USED = ("ngrams.bytes", "ngrams.scales"), "ngrams.used"
+_TRIPLES = "triples"
 _BAD_VALUES = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
 
 
@@ -57,6 +59,7 @@ class Header(BaseModel, strict=True):
     longest_item: int = Field(ge=0, le=limits.MAX_ITEM_CHARS)
     labels: list[str] = []
     label_counts: list[Annotated[int, Field(ge=0, lt=2**53)]] = []
+    own_words: OwnWords = {}
     step: int
     val_loss: FiniteFloat | None
     settings: dict[str, Any]
@@ -85,6 +88,7 @@ def _header_of(weights: Weights) -> dict[str, Any]:
         "longest_item": weights.longest_item,
         "labels": list(weights.labels),
         "label_counts": list(weights.labels.values()),
+        "own_words": weights.own_words,
         "step": weights.step,
         "val_loss": weights.val_loss,
         "settings": weights.settings,
@@ -93,6 +97,8 @@ def _header_of(weights: Weights) -> dict[str, Any]:
 
 def _arrays_of(weights: Weights) -> compact.Arrays:
     arrays: compact.Arrays = dict(weights.arrays)
+    if weights.triples is not None:
+        arrays[_TRIPLES] = weights.triples.ravel()
     if weights.table:
         used, table = weights.table.without_blanks()
         arrays |= zip(_TABLE, table, strict=True)
@@ -189,6 +195,8 @@ def _check_layout(architecture: Architecture, slices: dict[str, Any], is_compact
         expected[_USED], rows = ((math.ceil(rows / 8),), "U8"), found[_TABLE[1]][0][0]
     if architecture.table_rows:
         expected |= zip(_TABLE, [((rows, width), "I8"), ((rows,), "F32")], strict=True)
+    if _TRIPLES in found and architecture.vocab_size <= limits.MAX_SYMBOLS_IN_NAMES:
+        expected[_TRIPLES] = (found[_TRIPLES][0][0] // 3 * 3,), "U16"
     expected = compact.layout(expected) if is_compact else expected
     has_table = architecture.ngrams > 1 and architecture.ngram_rows > 0
     _require(
@@ -205,6 +213,8 @@ def _to_weights(header: Header, architecture: Architecture, arrays: compact.Arra
         used = np.unpackbits(arrays[_USED], count=architecture.table_rows).astype(bool)
         _require(used.sum() == len(table.scales), "its table is not valid")
         table = table.with_blanks(used)
+    triples = arrays[_TRIPLES].reshape(-1, 3) if _TRIPLES in arrays else None
+    _require(triples is None or triples.max() < len(vocabulary), "its triples are not valid")
     arrays = {name: arrays[name] for name in architecture.shapes()}
     floats = [*arrays.values(), *([table.scales] if table else [])]
     _require(vocabulary.chars == header.vocab, "its vocabulary is not in order")
@@ -215,7 +225,8 @@ def _to_weights(header: Header, architecture: Architecture, arrays: compact.Arra
     are_sound = header.labels[:1] == [""] and any(header.label_counts[1:])
     _require(are_sound or not labels, "its labels are not valid")
     about = header.step, header.val_loss, header.longest_item, header.settings
-    return Weights(architecture, vocabulary, arrays, *about, table, header.format, labels)
+    weights = Weights(architecture, vocabulary, arrays, *about, table, header.format, labels)
+    return replace(weights, triples=triples, own_words=header.own_words)
 
 
 def _checksum(header: dict[str, Any], arrays: dict[str, Floats]) -> str:

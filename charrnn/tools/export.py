@@ -7,7 +7,8 @@ import numpy as np
 
 from charrnn.errors import InputError
 from charrnn.inference.language_model import LanguageModel
-from charrnn.inference.sampling import echo
+from charrnn.inference.sampling import echo, spelling
+from charrnn.inference.sampling.endings import TITLES
 from charrnn.inference.sampling.prime import OPENERS, NearestForms
 from charrnn.inference.sampling.request import (
     DEFAULT_ITEM_COUNT,
@@ -16,6 +17,7 @@ from charrnn.inference.sampling.request import (
 )
 from charrnn.model import ngrams, pointer
 from charrnn.model.weights import NORM_EPSILON, Weights
+from charrnn.text import offensive
 from charrnn.tools import page
 
 _MOST_PAGE_PARAMETERS = 50_000_000  # browsers cap the length of a string
@@ -49,7 +51,18 @@ def _writer_page(weights: Weights, model: LanguageModel, name: str) -> bytes:
         "length": weights.item_length_limit if items else DEFAULT_LENGTH,
         "count": DEFAULT_ITEM_COUNT,
         "temperature": DEFAULT_TEMPERATURE,
+        "titles": TITLES,
     }
+    if items:
+        patterns = offensive.patterns(weights.own_words)
+        data["offensive"] = {"patterns": patterns, "longestName": offensive.LONGEST_NAME}
+    if weights.triples is not None:
+        data["temperature"] = spelling.TEMPERATURE
+        data["spelling"] = {
+            "triples": page.pack(weights.triples.astype("<u2")),
+            "penalty": spelling.PENALTY,
+            "endPenalty": spelling.END_PENALTY,
+        }
     if size.pointer:
         data["pointer"] = {
             "reach": size.pointer,

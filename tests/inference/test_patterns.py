@@ -132,7 +132,7 @@ def test_repeats_within_repeats_take_no_exponential_time():
         ("", "((a{1000}){1000}){1000}", "needs 1,000,000,000 characters"),
         ("", r"((a{1000}){1000}){1000}\1", "too costly"),
         ("", "(a?){99999999999}", "too costly"),
-        ("", "abЖ", "never saw 'Ж'"),
+        ("", "ab[ЖЯ]", "never saw '.ЖЯ.'"),
         ("", r".*\p{Han}", r"never saw '\\p{Han}'"),
         ("", "a{600}", "--length"),
         ("", "(?!.*e).*e", "rule one another out|no way to keep to --pattern"),

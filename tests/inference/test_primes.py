@@ -1,4 +1,5 @@
 import logging
+import re
 import unicodedata
 
 import pytest
@@ -132,5 +133,15 @@ def test_a_pattern_in_the_other_chinese_script_is_read_as_the_models_own(typed, 
     ]
     assert written[0] == [text.translate(str.maketrans(own, typed)) for text in written[1]]
     assert len(set(written[0])) > 1
-    with pytest.raises(charrnn.InputError, match="never saw"):  # both cannot be the one character
-        model.sample(pattern=typed + own)
+    assert model.sample(pattern=typed + own) == typed + own
+
+
+@pytest.mark.parametrize("items", [False, True])
+def test_what_a_pattern_spells_out_is_written_as_typed_and_nowhere_else(items):
+    model = charrnn.load(saved(random_weights(chars="ab，", items=items, pointer=50)))
+    pattern = r"深...，度...\.A.."
+    texts = [each.text for each in model.samples(count=30, pattern=pattern, seed=0)]
+    assert all(re.fullmatch(pattern.replace("...", "[ab，]{3}"), text) for text in texts)
+    assert len(set(texts)) > 15
+    greedy = [model.sample(pattern=f"{first}.....", temperature=0) for first in "Aa"]
+    assert greedy[0] == greedy[1].capitalize()

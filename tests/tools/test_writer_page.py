@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 import charrnn
 from charrnn.inference.sampling import echo
 from charrnn.model.network import log_softmax
-from tests.helpers import cli, random_weights, saved
+from tests.helpers import cli, memoryless, random_weights, saved
+from tests.inference.test_lists import odd_share, speller_of
 from tests.inference.test_primes import CASES, EMOJI
 from tests.model.test_pointer import noise, trusting
 
@@ -101,11 +102,84 @@ def test_the_page_has_a_menu_of_labels(visit):
     file = saved(random_weights(scale=0.9, labels={"": 0, "b": 0, HOSTILE: 5}))
     model = charrnn.load(file)
     page = visit(model.export("model.html"))
-    assert page.locator("#label option").all_text_contents() == ["any", HOSTILE, "b"]
+    options = page.locator("#labels option").all_text_contents()
+    assert options == [f"{HOSTILE}: 5 characters", "b: 0 characters"]
     texts = {label: model.sample(label=label, length=40, temperature=0) for label in ("b", None)}
     assert write(page, length=40, temperature=0) == texts[None] != texts["b"]
-    page.select_option("#label", label="b")
-    assert write(page) == texts["b"]
+    assert HOSTILE in page.text_content("#note")
+    assert write(page, label="B") == texts["b"] and page.text_content("#note") == ""
+    enter(page, label="c")
+    page.click("#write")
+    expect(page.locator("#status")).to_contain_text("no label “c”")
+
+
+def test_on_a_phone_items_stand_apart_with_their_labels_and_nothing_overflows(visit):
+    weights = random_weights(chars="ab ", items=True, labels={"": 0, "a long name " * 15: 5})
+    page = visit(charrnn.load(saved(weights)).export("model.html"))
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert len(write(page, prime="ab " * 30, count=3).split("\n")) == 3
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    first, second, _ = (each.bounding_box() for each in page.locator(".item").all())
+    assert second["y"] > first["y"] + first["height"]
+    assert "a long name" in page.locator(".item").first.get_attribute("data-label")
+
+
+def test_after_back_the_page_shows_the_temperature_that_it_uses(visit, prose_run):
+    page = visit(charrnn.load(prose_run).export("model.html"))
+    write(page, temperature=1.5, length=9, seed=3)
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#status")).to_have_text("Done.")
+    assert page.text_content("#heat") == page.input_value("#temperature")
+    assert page.is_visible("#drawn") != bool(page.input_value("#seed"))
+
+
+def test_a_loop_at_temperature_0_is_tried_once_and_named(visit):
+    weights = random_weights(items=True)
+    weights.arrays["head.bias"][1] -= 99
+    page = visit(charrnn.load(saved(weights)).export("model.html"))
+    expect(page.locator("#status")).to_contain_text("No item ended")
+    page.evaluate(
+        "() => { const real = step; window.steps = 0; step = (...a) => (steps++, real(...a)); }"
+    )
+    enter(page, temperature=0, length=100)
+    page.click("#write")
+    expect(page.locator("#status")).to_contain_text("higher temperature")
+    assert page.evaluate("steps") < 110
+
+
+def test_the_page_keeps_to_a_lists_spelling_and_gives_nothing_offensive(visit, list_run):
+    page = visit(charrnn.load(list_run).export("names.html"))
+    assert odd_share(write(page, count=60, seed=1).split("\n")) < 0.05
+    page.uncheck("#spelling")
+    assert odd_share(write(page).split("\n")) > 0.3
+    for own, has_it in ({}, False), ({"fag": "word"}, True):
+        page = visit(charrnn.load(saved(speller_of("fag", own))).export("model.html"))
+        assert ("fag" in write(page, count=150, seed=1)) == has_it
+    assert write(visit(charrnn.load(saved(speller_of("fag"))).export("model.html")), prime="Fag")
+
+
+def test_the_writer_and_the_page_take_turns(visit):
+    page = visit(charrnn.load(memoryless({"A": 5, "B": 5, " ": 4, ".": 2})).export("model.html"))
+
+    def after(button):
+        page.click(button)
+        expect(page.locator("#status")).not_to_have_text("Writing…")
+        return page.text_content("#output")
+
+    start = write(page, length=20)
+    assert page.is_disabled("#undo")
+    page.click("#output")
+    page.keyboard.press("ControlOrMeta+End")
+    page.keyboard.type(" BA")
+    typed = page.text_content("#output")
+    assert typed.replace(" BA", "", 1) != typed and len(typed) == len(start) + 3
+    first, second, third = after("#go-on"), after("#again"), after("#go-on")
+    assert first != second and first.startswith(typed) and second.startswith(typed)
+    assert third.startswith(second) and {first[-1], second[-1], third[-1]} == {"."}
+    assert len(third) >= len(second) + 15
+    assert after("#write") != third
+    assert [after("#undo") for _ in range(3)] == [third, second, typed]
 
 
 def test_the_page_writes_items(visit, list_run):

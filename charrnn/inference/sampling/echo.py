@@ -8,17 +8,14 @@ run on and on. So that character loses about what the temperature gives it.
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from charrnn.inference.engine import Stepper
 from charrnn.inference.language_model import LanguageModel
+from charrnn.inference.sampling.adjuster import Adjuster
+from charrnn.model.pointer import extended
 from charrnn.model.weights import Floats
-from charrnn.text.vocabulary import Ids
 
 LENGTH, SEARCHED = 12, 4000  # of the stretch, and of the search for it
 PENALTY = 4  # nats, times the temperature's distance from 1; or from 0, where greedy stays greedy
-
-_State = tuple[Any, list[str]]  # the engine's, and each row's recent ids as code points
 
 
 def damped(model: LanguageModel, temperature: float) -> LanguageModel:
@@ -27,29 +24,17 @@ def damped(model: LanguageModel, temperature: float) -> LanguageModel:
     return replace(model, engine=_Damper(model.engine, PENALTY * min(1 - temperature, temperature)))
 
 
-class _Damper:
+class _Damper(Adjuster[str]):
+    """The note is the recent text, as the pointer holds it."""
+
     def __init__(self, engine: Stepper, penalty: float) -> None:
-        self._engine, self._penalty = engine, penalty
+        super().__init__(engine, "")
+        self._penalty = penalty
 
-    def step(
-        self, ids: int | Ids, state: _State | None, labels: int | Ids | None = None
-    ) -> tuple[Floats, _State]:
-        inner, before = state or (None, [""] * np.size(ids))
-        log_probs, inner = self._engine.step(ids, inner, labels)
-        if log_probs.ndim == 1:
-            return log_probs, (inner, [self._read(before[0], int(ids), log_probs)])
-        texts = map(self._read, before, np.asarray(ids).tolist(), log_probs, strict=True)
-        return log_probs, (inner, list(texts))
-
-    def _read(self, text: str, id: int, log_probs: Floats) -> str:
-        text = (text + chr(id))[-SEARCHED:]
-        if (start := text.rfind(text[-LENGTH:], 0, -1)) >= 0:
-            log_probs[ord(text[start + LENGTH])] -= self._penalty
-        return text
-
-    def select(self, state: _State, rows: Ids) -> _State:
-        return self._engine.select(state[0], rows), [state[1][row] for row in rows.tolist()]
-
-    def stack(self, states: list[_State]) -> _State:
-        inner, texts = zip(*states, strict=True)
-        return self._engine.stack(list(inner)), [text for some in texts for text in some]
+    def adjust(self, log_probs: Floats, ids: list[int], notes: list[str], inner: Any) -> list[str]:
+        texts = []
+        for row, id in enumerate(ids):
+            texts.append(text := extended(notes[row], id, SEARCHED))
+            if (start := text.rfind(text[-LENGTH:], 0, -1)) >= 0:
+                log_probs[row, ord(text[start + LENGTH])] -= self._penalty
+        return texts

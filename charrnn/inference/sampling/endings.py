@@ -10,7 +10,8 @@ from charrnn.text.vocabulary import Vocabulary
 
 _STOP, _WIDE_STOP = r"[\p{Sentence_Terminal}…]", "[。｡！？]"
 _CLOSERS = r"""(?:[\p{Pe}\p{Pf}\p{Pi}"'_*]|\p{Zs}»(?=\s))*+"""
-_ABBREVIATION = r"(?<![\w'’])(?:Mrs?|Ms|Messrs|Mme|Mlle|Dr|Prof|Capt|Col|Rev|St|vs|[^\W\dIя])\."
+TITLES = "Mrs?|Ms|Messrs|Mme|Mlle|Dr|Prof|Capt|Col|Rev|St|vs"
+_ABBREVIATION = rf"(?<![\w'’])(?:{TITLES}|[^\W\dIя])\."
 _SEEN_AHEAD = 12  # quotes, dashes and spaces, up to the next word
 _BLANK_LINE, _LINE_THAT_STOPS = r"\n[^\S\n]*\n", rf"{_STOP}{_CLOSERS}[^\S\n]*\n"
 

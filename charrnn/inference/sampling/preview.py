@@ -23,8 +23,9 @@ def preview(
     sampler = _sampler(weights, seed=seed, length=chars, label=label)
     texts: list[str] = []
     while len(texts) < (items if weights.vocabulary.items else 1) and chars > 0:
-        texts.append("".join(islice(sampler.characters(), chars)))
-        chars -= len(texts[-1])
+        text = "".join(islice(sampler.characters(), chars))
+        chars -= len(text) or 1
+        texts += [text] if sampler.is_fit_to_show(text) else []
     return texts
 
 

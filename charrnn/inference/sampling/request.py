@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
 import pydantic
@@ -22,6 +23,9 @@ _Texts = pydantic.GetPydanticSchema(
         ]
     )
 )
+_Paths = pydantic.GetPydanticSchema(
+    lambda _, schema_of: schema_of(Annotated[list[Path], BeforeValidator(one_or_more)])
+)
 
 
 # fmt: off
@@ -32,8 +36,8 @@ class SampleOptions(TypedDict, total=False):
         "N", "New characters: 500 by default. For items, the most allowed.", ge=0)]
     label: Annotated[str | None, option(
         "NAME", "Write in this label's style. By default, each sample draws one.")]
-    temperature: Annotated[float, option(
-        "X", "Higher is wilder; 0 is greedy.", DEFAULT_TEMPERATURE, ge=0, le=1e6)]
+    temperature: Annotated[float | None, option(
+        "X", f"Higher is wilder; 0 is greedy. Default: {DEFAULT_TEMPERATURE}.", ge=0, le=1e6)]
     top_k: Annotated[int | None, option(
         "N", "Draw from the N likeliest characters.", ge=1)]
     top_p: Annotated[float | None, option(
@@ -54,6 +58,16 @@ class SampleOptions(TypedDict, total=False):
         "PATH", "Where the training text is now, if it has moved. Repeatable.")]
     pattern: Annotated[str | None, option(
         "REGEX", "Every sample, with its prime, matches this in full.")]
+    rhyme: Annotated[bool, option(
+        "", "In Chinese verse, the characters before each 。 rhyme and differ.", False)]
+    mention: Annotated[str | Iterable[str] | None, _Texts, option(
+        "WORD", "Every sample has this word, within a sentence. Repeatable.", [])]
+    avoid: Annotated[str | Iterable[str] | None, _Texts, option(
+        "WORD", "No sample has this word, in any letter case. Repeatable.", [])]
+    avoid_file: Annotated[Any, _Paths, option(
+        "FILE", "The same for each line of this file. Repeatable.", [])]
+    allow_offensive: Annotated[bool, option(
+        "", "Give items with slurs or obscenities too, which are otherwise drawn again.", False)]
     new_only: Annotated[bool, option(
         "", "Give only items that are not in the data, and none twice.", False)]
     blend: Annotated[Any, option(

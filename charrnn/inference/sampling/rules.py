@@ -19,6 +19,8 @@ from charrnn.inference.sampling.prime import (
     tidy_prime,
 )
 from charrnn.inference.sampling.request import DEFAULT_LENGTH, Request
+from charrnn.inference.sampling.word_lists import in_files, tidied
+from charrnn.text import offensive
 from charrnn.text.reading.decoding import clean
 from charrnn.text.vocabulary import Vocabulary
 
@@ -32,7 +34,8 @@ _NEWLINE = "For a newline, give $'\\n' in bash or zsh and \"`n\" in PowerShell, 
 
 @dataclass(frozen=True)
 class Rules:
-    symbols: list[str]
+    symbols: list[str]  # the model's, and then those that are `lacked`
+    lacked: str  # characters that the request spells out
     items: bool
     prime: str  # as each sample begins
     prime_as_read: str  # its end, in characters that the model knows
@@ -41,7 +44,10 @@ class Rules:
     stops: tuple[str, ...]
     constraint: Constraint[Any]
     as_typed: dict[int, str]  # those of the model's characters that a pattern spells otherwise
+    mentions: list[str]
+    offends: Callable[[str], bool]  # of a whole item
     ending: Ending | None
+    may_be_rejected: bool  # so that a sample cannot be shown until it is whole
     # Whether a sample that would end too soon or too late for the constraint is steered to an end
     # that fits. That can read oddly, so if it may, the sampler first draws such samples again.
     steers_to_an_end: bool
@@ -75,24 +81,33 @@ class Rules:
             from charrnn.inference.sampling.endings import Ending
 
             ending = Ending(request["end"], vocabulary, write_some)
-        constraints, as_typed = [], {}
-        if request["pattern"] is not None:
-            from charrnn.inference.sampling.constraints.patterns import other_script, pattern
+        mentions, source = tidied(request["mention"] or (), "--mention"), request["pattern"]
+        constraints, as_typed, wanted = [], {}, set("".join(mentions))
+        if source is not None:
+            from charrnn.inference.sampling.constraints import patterns
 
-            source, spellings = clean(request["pattern"]), (prime, prime[:-PRIME_CHARS] + as_read)
-            as_typed = other_script.as_typed(source, vocabulary.chars)
-            prime, first = pattern(source, vocabulary.chars.translate(as_typed), spellings)
-            constraints.append(other_script.Respelt(first, as_typed) if as_typed else first)
-        constraints += _constraints(request, vocabulary, texts, prime, as_read)
+            source, spellings = clean(source), (prime, prime[:-PRIME_CHARS] + as_read)
+            as_typed = patterns.as_typed(source, set(vocabulary.chars) - wanted)
+            wanted |= patterns.spelt_out(source) - {*as_typed.values(), *map(chr, as_typed)}
+            chars = "".join(wanted.union(vocabulary.chars))
+            prime, first = patterns.pattern(source, chars.translate(as_typed), spellings)
+            constraints.append(patterns.Respelt(first, as_typed) if as_typed else first)
+        lacked = "".join(sorted(wanted - vocabulary.ids.keys()))
+        constraints += _on_words(request, vocabulary, prime, mentions)
+        constraints += _on_the_text(
+            request, vocabulary.chars + lacked, texts, prime, as_read, mentions
+        )
         constraint = reduce(Both, constraints) if constraints else Anything()
 
-        needed = constraint.shortfall(constraint.start())
+        for_mentions = sum(len(word) + 2 for word in mentions if word not in prime)
+        needed = max(constraint.shortfall(constraint.start()), for_mentions)
         if (length := request["length"]) is None:
             length = model.item_length_limit if vocabulary.items else DEFAULT_LENGTH
             if needed <= limits.MAX_CHARS_PAST_LENGTH and not vocabulary.items:
                 length = max(length, 2 * int(needed))  # a pattern needs room to end of itself
         rules = Rules(
-            vocabulary.symbols,
+            [*vocabulary.symbols, *lacked],
+            lacked,
             vocabulary.items,
             prime,
             as_read,
@@ -101,25 +116,52 @@ class Rules:
             stops,
             constraint,
             as_typed,
+            mentions,
+            _offence_finder(request, model, " ".join([prime, source or "", *mentions])),
             ending,
-            steers_to_an_end=not vocabulary.items and request["pattern"] is None,
+            may_be_rejected=(
+                may_be_rejected := vocabulary.items or source is not None or bool(mentions)
+            ),
+            steers_to_an_end=not may_be_rejected,
         )
         if needed > rules.room:
             raise InputError(
-                f"No sample could match --pattern: it needs {needed:,.0f} characters, "
+                f"No sample could keep to {constraint.flag}: it needs {needed:,.0f} characters, "
                 f"and --length is {length:,}."
             )
         return rules
 
 
-def _constraints(
-    request: Request, vocabulary: Vocabulary, texts: Texts, prime: str, as_read: str
+def _offence_finder(request: Request, model: LanguageModel, typed: str) -> Callable[[str], bool]:
+    if request["allow_offensive"] or not model.vocabulary.items:
+        return lambda _: False
+    return offensive.finder(model.own_words | offensive.typed_in(typed))
+
+
+def _on_words(
+    request: Request, vocabulary: Vocabulary, prime: str, mentions: list[str]
+) -> list[Constraint[Any]]:
+    constraints: list[Constraint[Any]] = []
+    avoided = tidied(request["avoid"] or (), "--avoid") + in_files(request["avoid_file"])
+    if avoided or mentions:
+        from charrnn.inference.sampling.constraints.words import on_words
+
+        constraints += on_words(avoided, mentions, vocabulary, prime[-PRIME_CHARS:])
+    if request["rhyme"]:
+        from charrnn.inference.sampling.constraints.rhyme import Rhyme
+
+        constraints.append(Rhyme(vocabulary, prime[-PRIME_CHARS:]))
+    return constraints
+
+
+def _on_the_text(
+    request: Request, chars: str, texts: Texts, prime: str, as_read: str, mentions: list[str]
 ) -> list[Constraint[Any]]:
     constraints: list[Constraint[Any]] = []
     if request["real_words"]:
         from charrnn.inference.sampling.constraints.real_words import RealWords
 
-        constraints.append(RealWords(texts(RealWords.flag), vocabulary, as_read))
+        constraints.append(RealWords(texts(RealWords.flag), chars, as_read, mentions))
     if request["no_repeat"]:
         constraints.append(NoRepeat(request["no_repeat"], prime[-PRIME_CHARS:]))
     if request["max_copy"]:

@@ -9,20 +9,27 @@ import numpy as np
 
 from charrnn.errors import InputError, SamplingError
 from charrnn.inference.language_model import LanguageModel
-from charrnn.inference.sampling import echo
+from charrnn.inference.sampling import echo, spelling
 from charrnn.inference.sampling.backtracking import Backtracker, SearchBudget
 from charrnn.inference.sampling.char_sampler import CharSampler
 from charrnn.inference.sampling.constrained_draft import ConstrainedDraft
 from charrnn.inference.sampling.constraints import REACH
 from charrnn.inference.sampling.draft import Draft, Move
 from charrnn.inference.sampling.label_sampler import LabelSampler
-from charrnn.inference.sampling.request import DEFAULT_ITEM_COUNT, Request, parse_request
+from charrnn.inference.sampling.lacked import able_to_write
+from charrnn.inference.sampling.request import (
+    DEFAULT_ITEM_COUNT,
+    DEFAULT_TEMPERATURE,
+    Request,
+    parse_request,
+)
 from charrnn.inference.sampling.rules import Rules, Texts
 from charrnn.model.weights import Floats
 from charrnn.text.lookup.seen_items import Hashes, among, hash_samples
 from charrnn.text.vocabulary import UNKNOWN
 
 _MOST_ROWS = 512
+_MOST_REJECTED_FOR_SPELLING = 200  # in a row
 _CHARS_IN_MEMORY = 2**24
 _LOG_PROBS_PER_STEP = 2**19  # of constrained drafts, which keep those of their last steps
 _PATIENCE = 2e10  # arithmetic that may go on rejected samples in a row: about a second's worth
@@ -47,8 +54,7 @@ class Sampler:
         seen: Hashes | None = None,
         texts: Texts = lambda _: [],
     ) -> None:
-        self._model = echo.damped(model, 0 if request["top_k"] == 1 else request["temperature"])
-        self._engine, self._seen, self._request = self._model.engine, seen, request
+        self._plain_model, self._seen, self._request = model, seen, request
         vocabulary = model.vocabulary
         if request["new_only"] and not vocabulary.items:
             raise InputError("--new-only is for models of items, trained with --lines or --field.")
@@ -57,14 +63,33 @@ class Sampler:
         self._labels = LabelSampler(model.labels, request["label"], request["seed"])
         self._rules = Rules.of(request, model, texts, partial(_some_text, model, request["label"]))
         self._context = model.context(self._rules.prime_as_read)
-        self._primed: tuple[list[int], Floats, Any] | None = None
         self._count = request["count"] or (DEFAULT_ITEM_COUNT if vocabulary.items else 1)
-        how = request["temperature"], request["top_k"], request["top_p"] or 1.0
-        self._chars = CharSampler(request["seed"], *how, len(vocabulary))
+        how = request["temperature"], request["top_k"], request["top_p"]
+        self._set_up(keeps_spelling=how == (None, None, None) and model.triples is not None)
 
         self._search_budget = SearchBudget()
+        self._has_offended = False
         self._wasted = 0.0  # characters drawn since a sample was last accepted
         self._patience = _PATIENCE / (model.parameters + 200_000)
+
+    def _set_up(self, keeps_spelling: bool) -> None:
+        request, usual = (
+            self._request,
+            spelling.TEMPERATURE if keeps_spelling else DEFAULT_TEMPERATURE,
+        )
+        temperature = usual if request["temperature"] is None else request["temperature"]
+        how = temperature, request["top_k"], request["top_p"] or 1.0
+        self._chars = CharSampler(request["seed"], *how, len(self._rules.symbols))
+        # Each of these changes the log-probabilities of the one before.
+        model = echo.damped(self._plain_model, 0 if request["top_k"] == 1 else temperature)
+        model = spelling.like_the_list(model) if keeps_spelling else model
+        model = able_to_write(model, self._rules.lacked)
+        if self._rules.mentions:
+            from charrnn.inference.sampling.mentioning import mentioning  # it imports `regex`
+
+            model = mentioning(model, self._rules, self._context)
+        self._model, self._engine, self._keeps_spelling = model, model.engine, keeps_spelling
+        self._primed: tuple[list[int], Floats, Any] | None = None
 
     def _write(self, drafts: list[Draft]) -> Iterator[None]:
         """Grow the drafts side by side. With just one, pause after each character."""
@@ -128,7 +153,7 @@ class Sampler:
 
     def stream(self) -> Iterator[str]:
         """The new characters of one sample: as they are drawn, unless it might be rejected."""
-        if self._rules.items or self._request["pattern"] is not None:
+        if self._rules.may_be_rejected:
             return iter(next(self.samples()).text[len(self._rules.prime) :])
         return self.characters()
 
@@ -169,7 +194,10 @@ class Sampler:
                 wanted, rejected, self._wasted = wanted - 1, 0, 0
                 if not wanted:
                     return
-            if self._wasted > self._patience and rejected >= (10 if rules.items else 1):
+            if self._keeps_spelling and rejected >= _MOST_REJECTED_FOR_SPELLING:
+                self._set_up(keeps_spelling=False)  # the list's triples have no more to give
+                self._wasted, rejected = 0, 0
+            elif self._wasted > self._patience and rejected >= (10 if rules.items else 1):
                 if self._rules.steers_to_an_end or rules.are_plain:
                     raise self._give_up(self._count - wanted)
                 self._rules = replace(rules, steers_to_an_end=True)
@@ -192,14 +220,20 @@ class Sampler:
             hashes = hash_samples(rules.prime_as_read + text for text in texts)
             keys, are_new = hashes.tolist(), (~among(hashes, self._seen)).tolist()
         for draft, text, key, is_new in zip(drafts, texts, keys, are_new, strict=True):
-            is_blank = rules.items and not (rules.prime + text).strip()
-            if not draft.is_good or is_blank or (new_only and (not is_new or key in given)):
+            whole = rules.prime + (text.translate(rules.as_typed) if rules.as_typed else text)
+            is_stale = new_only and (not is_new or key in given)
+            if not draft.is_good or is_stale or not self.is_fit_to_show(whole):
                 yield None
                 continue
             if new_only:
                 given.add(key)
-            text = text.translate(rules.as_typed) if rules.as_typed else text
-            yield Sample(rules.prime + text, is_new, self._labels.name(draft.label))
+            yield Sample(whole, is_new, self._labels.name(draft.label))
+
+    def is_fit_to_show(self, text: str) -> bool:
+        if self._rules.offends(text):
+            self._has_offended = True
+            return False
+        return bool(text.strip()) or not self._rules.items
 
     def _give_up(self, found: int) -> SamplingError:
         rules, request = self._rules, self._request
@@ -215,6 +249,8 @@ class Sampler:
         else:
             problem = f"the rest did not end within {rules.length} characters"
             advice = "Try a larger --length or another --temperature"
+        if self._has_offended:
+            advice += ". Some were offensive, which --allow-offensive lets through"
         after = f" after {found:,} of {self._count:,} samples" if self._count > 1 else ""
         return SamplingError(f"Gave up{after}: {problem}. {advice}.")
 

@@ -17,6 +17,11 @@ _LONGEST_WORD = 100
 _MOST_HASHES = 2**24
 
 
+def words_in(text: str) -> list[str]:
+    letters = f"{LETTER.pattern}+"
+    return regex.findall(f"{letters}(?:[{APOSTROPHES}]{letters})*", text, regex.V1)
+
+
 class TrainingText:
     def __init__(self, ids: Ids, vocabulary: Vocabulary, keep_details: bool = True) -> None:
         self._ids, self._vocabulary, self._keep_details = ids, vocabulary, keep_details
@@ -37,7 +42,7 @@ class TrainingText:
             runs.update(whole.split())
         runs.add(unfinished)
         usable = " ".join(run for run in runs if len(run) <= _LONGEST_WORD and "\0" not in run)
-        return sorted(set(regex.findall(f"[^ {APOSTROPHES}]+(?:[^ ][^ {APOSTROPHES}]+)*", usable)))
+        return sorted(set(words_in(usable)))
 
     def stretches(self, length: int) -> tuple[int, Codes]:
         """A length and sorted hashes, such that each stretch of `length` holds one of those.

@@ -11,6 +11,7 @@ from charrnn.model.weights import Architecture, Weights
 from charrnn.options import flag
 from charrnn.store.model_file import read_header, read_model
 from charrnn.store.run_folder import locate_model
+from charrnn.text import lists
 from charrnn.text.corpus import Corpus
 from charrnn.text.profile import nearest_model
 from charrnn.training.recipe import suits_budget
@@ -44,6 +45,8 @@ def choose(named: Weights | None, settings: Settings, corpus: Corpus, data: Work
     scratch = settings.updated({"init_from": NONE})
     if settings.init_from == NONE:
         return Start(scratch)
+    if lists.are_names(corpus):  # its loss would be lower, but it would write its language's words
+        return Start(scratch, why_no_base="names come out better without a base")
     name = nearest_model(_some_text(corpus))
     header = read_header(resources.MODELS[name])
     title, size = f"the {name.title()} model", Architecture(**dict(header.architecture))

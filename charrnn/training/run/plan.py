@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from charrnn.config import Settings
 from charrnn.model.weights import Weights
+from charrnn.text import lists
 from charrnn.text.corpus import Corpus
 from charrnn.training.recipe import Recipe
 
@@ -25,5 +26,10 @@ class Plan:
 
     def first_weights(self) -> Weights:
         """With what a model file says of its training."""
-        settings, longest_item = self.settings.shareable(), self.corpus.longest_item
-        return replace(self.build_weights(), settings=settings, longest_item=longest_item)
+        return replace(
+            self.build_weights(),
+            settings=self.settings.shareable(),
+            longest_item=self.corpus.longest_item,
+            triples=lists.triples(self.corpus),
+            own_words=lists.offensive_words(self.corpus),
+        )

@@ -5,8 +5,7 @@ from itertools import chain
 
 from charrnn.errors import InputError
 from charrnn.inference.sampling.constraints import Constraint
-from charrnn.text.lookup.training_text import APOSTROPHES, LETTER, TrainingText
-from charrnn.text.vocabulary import Vocabulary
+from charrnn.text.lookup.training_text import APOSTROPHES, LETTER, TrainingText, words_in
 
 _AFTER_PRIME = " "  # no word holds a space, so this state is like no other
 
@@ -16,10 +15,11 @@ class RealWords(Constraint[str]):
 
     flag = "--real-words"
 
-    def __init__(self, texts: list[TrainingText], vocabulary: Vocabulary, prime: str) -> None:
-        self._letters = set(LETTER.findall(vocabulary.chars))
+    def __init__(self, texts: list[TrainingText], chars: str, prime: str, also: list[str]) -> None:
+        """The model writes `chars`. The words that it is to mention are `also` real."""
+        self._letters = set(LETTER.findall(chars))
         # The empty word lets punctuation follow punctuation.
-        self._words = sorted(chain([""], *(text.words for text in texts)))
+        self._words = sorted(chain([""], words_in(" ".join(also)), *(text.words for text in texts)))
         if self._letters and len(self._words) == 1:
             raise InputError("--real-words cannot be met: the training text has no words.")
         before_word = prime.rstrip("".join(self._letters) + APOSTROPHES)

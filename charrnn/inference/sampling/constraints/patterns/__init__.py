@@ -9,7 +9,10 @@ from charrnn.errors import InputError
 from charrnn.inference.sampling.constraints import Both, Constraint
 from charrnn.inference.sampling.constraints.patterns.automaton import Automaton
 from charrnn.inference.sampling.constraints.patterns.matcher import Matcher
-from charrnn.inference.sampling.constraints.patterns.syntax import parse
+from charrnn.inference.sampling.constraints.patterns.other_script import Respelt, as_typed
+from charrnn.inference.sampling.constraints.patterns.syntax import parse, spelt_out
+
+__all__ = ["Respelt", "as_typed", "pattern", "spelt_out"]
 
 
 def pattern(source: str, writable: str, spellings: Iterable[str]) -> tuple[str, Constraint[Any]]:

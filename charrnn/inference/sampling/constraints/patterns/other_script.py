@@ -11,8 +11,8 @@ from charrnn.text.chinese import in_other_script
 AsTyped = dict[int, str]  # a table for str.translate
 
 
-def as_typed(source: str, own: str) -> AsTyped:
-    free, lacked = set(own) - set(source), sorted(set(source) - set(own))
+def as_typed(source: str, own: set[str]) -> AsTyped:
+    free, lacked = own - set(source), sorted(set(source) - own)
     return {ord(form): char for char in lacked if (form := in_other_script(char, free))}
 
 

@@ -111,6 +111,12 @@ def parse(source: str, writable: str, prime: str) -> Syntax:
     )
 
 
+def spelt_out(source: str) -> set[str]:
+    """The characters that stand for themselves in it, outside any class."""
+    tokens = (token for token in TOKENS.finditer(source) if token["literal"] or token["chars"])
+    return {t[0][-1] for t in tokens if t["literal"] or regex.fullmatch(r"\\\W", t[0])}
+
+
 class _Unsupported(Exception):
     pass
 
