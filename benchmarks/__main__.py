@@ -18,6 +18,7 @@ from benchmarks import (
     robustness,
     sizes,
     speed,
+    writing,
 )
 from benchmarks.bench import Bench
 from charrnn.cli.allocator import keep_freed_memory
@@ -31,6 +32,7 @@ SECTIONS = {
         *(speed.step, speed.threads, speed.sampling, speed.commands, speed.features),
         *(details.details, pointer.zpaq, pointer.samples, pointer.costs),
         *(bases.languages, bases.english, bases.verse, bases.slurs, bases.choice, bases.longer),
+        *(writing.names, writing.many_names, writing.rhymes, writing.mentions),
         *(labels.labels, readers.readers),
         *(constraints.constraints, constraints.backtracking, constraints.large_constraints),
         *(sizes.sizes, robustness.scale, robustness.kills),

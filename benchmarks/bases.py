@@ -1,7 +1,6 @@
 """What the bundled models are worth on texts that they have not read."""
 
 import gzip
-import json
 import random
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from base.language import Language
 from base.spelling import aspell_words
 from benchmarks import measures
 from benchmarks.bench import Bench, in_turns, row, row_of_no_rise, seconds
+from benchmarks.writing import three_hundred_poems
 from charrnn import resources
 from charrnn.config import parse
 from charrnn.text.corpus import load_corpus
@@ -59,13 +59,8 @@ def english(bench: Bench) -> None:
 
 
 def verse(bench: Bench) -> None:
-    if not (folder := bench.corpus("tang")):
+    if not (file := three_hundred_poems(bench)):
         return
-    poems = [
-        poem for file in sorted(Path(folder).iterdir()) for poem in json.loads(file.read_bytes())
-    ]
-    chosen = random.Random(0).sample([poem for poem in poems if poem["paragraphs"]], 300)
-    (file := bench.scratch / "poems.json").write_text(json.dumps(chosen))
     runs = [bench.train(file, "--field", "paragraphs", start=start) for start in ("auto", "none")]
     row("300 Tang poems", *map(_loss, runs))
     written = (

@@ -57,7 +57,7 @@ def _writer_page(weights: Weights, model: LanguageModel, name: str) -> bytes:
         patterns = offensive.patterns(weights.own_words)
         data["offensive"] = {"patterns": patterns, "longestName": offensive.LONGEST_NAME}
     if weights.triples is not None:
-        data["temperature"] = spelling.TEMPERATURE
+        data["temperature"] = spelling.TEMPERATURES[0]
         data["spelling"] = {
             "triples": page.pack(weights.triples.astype("<u2")),
             "penalty": spelling.PENALTY,

@@ -29,7 +29,7 @@ from charrnn.text.lookup.seen_items import Hashes, among, hash_samples
 from charrnn.text.vocabulary import UNKNOWN
 
 _MOST_ROWS = 512
-_MOST_REJECTED_FOR_SPELLING = 200  # in a row
+_ROWS_TO_JUDGE_BY, _LEAST_YIELD = 200, 0.3
 _CHARS_IN_MEMORY = 2**24
 _LOG_PROBS_PER_STEP = 2**19  # of constrained drafts, which keep those of their last steps
 _PATIENCE = 2e10  # arithmetic that may go on rejected samples in a row: about a second's worth
@@ -65,18 +65,18 @@ class Sampler:
         self._context = model.context(self._rules.prime_as_read)
         self._count = request["count"] or (DEFAULT_ITEM_COUNT if vocabulary.items else 1)
         how = request["temperature"], request["top_k"], request["top_p"]
-        self._set_up(keeps_spelling=how == (None, None, None) and model.triples is not None)
+        keeps_spelling = how == (None, None, None) and model.triples is not None
+        self._spelling_temperatures = list(spelling.TEMPERATURES) if keeps_spelling else []
+        self._set_up()
 
         self._search_budget = SearchBudget()
         self._has_offended = False
         self._wasted = 0.0  # characters drawn since a sample was last accepted
         self._patience = _PATIENCE / (model.parameters + 200_000)
 
-    def _set_up(self, keeps_spelling: bool) -> None:
-        request, usual = (
-            self._request,
-            spelling.TEMPERATURE if keeps_spelling else DEFAULT_TEMPERATURE,
-        )
+    def _set_up(self) -> None:
+        request, keeps_spelling = self._request, bool(self._spelling_temperatures)
+        usual = self._spelling_temperatures[0] if keeps_spelling else DEFAULT_TEMPERATURE
         temperature = usual if request["temperature"] is None else request["temperature"]
         how = temperature, request["top_k"], request["top_p"] or 1.0
         self._chars = CharSampler(request["seed"], *how, len(self._rules.symbols))
@@ -88,7 +88,7 @@ class Sampler:
             from charrnn.inference.sampling.mentioning import mentioning  # it imports `regex`
 
             model = mentioning(model, self._rules, self._context)
-        self._model, self._engine, self._keeps_spelling = model, model.engine, keeps_spelling
+        self._model, self._engine = model, model.engine
         self._primed: tuple[list[int], Floats, Any] | None = None
 
     def _write(self, drafts: list[Draft]) -> Iterator[None]:
@@ -186,6 +186,7 @@ class Sampler:
         rows = 16 if rules.items or rules.are_plain else 2
         while True:
             rows = min(2 * rows, max(most_rows, 1), wanted + rejected)
+            wanted_before = wanted
             for sample in self._attempt(rows, given):
                 if sample is None:
                     rejected += 1
@@ -194,8 +195,10 @@ class Sampler:
                 wanted, rejected, self._wasted = wanted - 1, 0, 0
                 if not wanted:
                     return
-            if self._keeps_spelling and rejected >= _MOST_REJECTED_FOR_SPELLING:
-                self._set_up(keeps_spelling=False)  # the list's triples have no more to give
+            runs_dry = rows >= _ROWS_TO_JUDGE_BY and wanted_before - wanted < _LEAST_YIELD * rows
+            if self._spelling_temperatures and runs_dry:
+                del self._spelling_temperatures[0]
+                self._set_up()
                 self._wasted, rejected = 0, 0
             elif self._wasted > self._patience and rejected >= (10 if rules.items else 1):
                 if self._rules.steers_to_an_end or rules.are_plain:

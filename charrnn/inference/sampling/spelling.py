@@ -17,7 +17,8 @@ from charrnn.text.vocabulary import END
 PENALTY = 12  # nats. It is finite, so that a prime or a pattern can still have its way
 # Short names are the likeliest to keep to the list, and would be too many.
 END_PENALTY = 0.3
-TEMPERATURE = 0.6  # new names must be the likeliest ones, as the list has few to go by
+# The likeliest names come first. When those run out, any that keep to the list; then any at all.
+TEMPERATURES = 0.6, 1.0
 
 
 def like_the_list(model: LanguageModel) -> LanguageModel:
