@@ -73,7 +73,8 @@ class Story:
                 self._turns.pop()
                 print_as_drawn(_last_part(self.text))
             case "/para":
-                self._turns.append(Turn("\n" * (2 - self.text[-2:].count("\n"))))
+                newlines = len(self.text) - len(self.text.rstrip("\n"))
+                self._turns.append(Turn("\n" * (2 - newlines)))
             case "/show":
                 print_as_drawn(self.text)
             case "/save":
@@ -95,11 +96,20 @@ class Story:
         file = Path(os.path.expanduser(name)) if name else self._file
         if not file:
             raise InputError("Give a name, as in /save story.txt")
-        if file != self._file and os.path.lexists(file):
-            raise InputError(f"{file} exists. Give another name.")
-        write_atomically(file, (self.text + "\n").encode())
+        is_ours = (
+            file == self._file and file.is_file() and file.read_bytes() == _as_file(self._saved)
+        )
+        if os.path.lexists(file) and not is_ours:
+            raise InputError(
+                f"{file} exists, and is not the story as last saved. Give another name."
+            )
+        write_atomically(file, _as_file(self.text))
         self._file, self._saved = file, self.text
         terminal.notice(f"Saved {file}")
+
+
+def _as_file(text: str) -> bytes:
+    return f"{text}\n".encode()
 
 
 def _gap(text: str, typed: str) -> str:

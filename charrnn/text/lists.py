@@ -29,8 +29,7 @@ def triples(corpus: Corpus) -> Triples | None:
     """Each three ids in a row in a short list of names, where END pads a name's start."""
     if not are_names(corpus) or len(corpus.train) > _MOST_ITEMS:
         return None
-    parts = [part.targets() for part in (corpus.train, corpus.val) if 0 < len(part) <= _MOST_ITEMS]
-    ids = np.concatenate([[END, END], *parts])
+    ids = np.append([END, END], corpus.train.targets())  # what validates keeps its private details
     found = np.stack([np.where(ids[1:-1] == END, END, ids[:-2]), ids[1:-1], ids[2:]], axis=1)
     distinct = np.unique(found[(found != UNKNOWN).all(axis=1)], axis=0)
     ways_on = np.zeros((len(corpus.vocabulary),) * 2, int)

@@ -3,57 +3,61 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from charrnn import resources
 
 # Those that a list has itself: as a word, or as a part of several, as Japanese names have "shit".
 OwnWords = dict[str, Literal["word", "part"]]
 
-LONGEST_NAME = 60  # in longer text nobody reads a word inside another, so only whole ones count
+LONGEST_NAME = 60  # in longer text nobody reads a word inside another
 _LETTER = "[a-zß-ÿа-яё]"  # the page runs these patterns too, and its \b knows only ASCII
-_ENDING = "(?:e?s|e?d|ers?|ing|y)?"
-_FEWEST_PARTS = 3
 
 
-def found_in(text: str) -> OwnWords:
+class _Entry(NamedTuple):
+    stem: str
+    as_a_word: str  # a pattern. It matches only the stem, and looks at what is around it
+    counts_inside: bool
+
+
+def found_in(text: str, fewest_parts: int = 3) -> OwnWords:
     distinct = set(re.findall(r"[^\W\d_]+", text.lower()))
-    words = " ".join(distinct)
+    joined = " ".join(distinct)
+    present = [entry for entry in _entries() if entry.stem in joined]
+    words = [entry.stem for entry in present if re.search(entry.as_a_word, joined)]
     own: OwnWords = {}
-    for stem in (stem for stem in _stems() if stem in words):
-        if re.search(_whole([stem]), words):
+    for stem, _, _ in present:
+        if stem in words:
             own[stem] = "word"
-        elif sum(stem in word for word in distinct) >= _FEWEST_PARTS:
+        elif stem in " ".join(words) or sum(stem in word for word in distinct) >= fewest_parts:
             own[stem] = "part"
     return own
 
 
-def typed_in(text: str) -> OwnWords:
-    """What the user has asked for is no accident."""
-    return {stem: "word" for stem in _stems() if stem in text.lower()}
-
-
-def finder(own: OwnWords) -> Callable[[str], bool]:
+def finder(own: OwnWords, prime: str = "") -> Callable[[str], bool]:
+    """Whether an item offends, beyond the prime that it begins with."""
     in_a_name, in_longer_text = map(re.compile, patterns(own))
-    return lambda text: bool(
-        (in_a_name if len(text) <= LONGEST_NAME else in_longer_text).search(text.lower())
-    )
+
+    def offends(text: str) -> bool:
+        pattern = in_a_name if len(text) <= LONGEST_NAME else in_longer_text
+        return any(match.end() > len(prime) for match in pattern.finditer(text.lower()))
+
+    return offends
 
 
 def patterns(own: OwnWords) -> tuple[str, str]:
     """What to look for in lower case: in a name, and in longer text."""
-    banned = {stem: inside for stem, inside in _stems().items() if own.get(stem) != "word"}
-    parts = [stem for stem, inside in banned.items() if inside and stem not in own]
-    whole = _whole(list(banned))
-    return "|".join([*parts, whole]), whole
-
-
-def _whole(stems: list[str]) -> str:
-    return f"(?<!{_LETTER})(?:{'|'.join(stems) or '(?!)'}){_ENDING}(?!{_LETTER})"
+    banned = [entry for entry in _entries() if own.get(entry.stem) != "word"]
+    in_a_name = [e.stem if e.counts_inside and e.stem not in own else e.as_a_word for e in banned]
+    return "|".join(["(?!)", *in_a_name]), "|".join(["(?!)", *(e.as_a_word for e in banned)])
 
 
 @cache
-def _stems() -> dict[str, bool]:
-    """Each, and whether it counts inside a longer word."""
-    text = re.sub("#.*", "", (resources.DATA / "offensive.txt").read_text("utf-8"))
-    return {word.lstrip("="): not word.startswith("=") for word in text.split()}
+def _entries() -> list[_Entry]:
+    entries = []
+    for word in re.sub("#.*", "", (resources.DATA / "offensive.txt").read_text("utf-8")).split():
+        stem = word.strip("=*")
+        before = "" if word.startswith("*") else f"(?<!{_LETTER}{stem})"
+        after = "" if word.endswith("*") else f"(?=s?(?!{_LETTER}))"
+        entries.append(_Entry(stem, stem + before + after, not word.startswith("=")))
+    return entries

@@ -12,6 +12,7 @@ from charrnn.text import lists, offensive
 from tests.helpers import LIST, PROSE, TINY, cli, corpus_of, random_weights, saved, weights_of
 
 NAMES = LIST.read_text("utf-8").split("\n")[:-1]
+LONG = "and so on " * 7
 
 
 def triples_of(name):
@@ -72,6 +73,15 @@ def test_no_triples_are_kept_that_would_spell_out_the_items_nor_those_of_phrases
         assert lists.triples(corpus_of("list.txt", lines=True)) is None
 
 
+def test_the_triples_hold_no_private_detail_even_from_what_validates():
+    rng = random.Random(0)
+    numbers = ["".join(rng.choices(string.digits, k=10)) for _ in range(12)]
+    run = charrnn.train(items=NAMES + numbers, steps=1, val_fraction=0.4, **TINY)
+    weights = weights_of(run, "best")
+    kept = set(map(weights.vocabulary.decode, weights.triples))
+    assert not [n for n in numbers if {n[at : at + 3] for at in range(8)} <= kept]
+
+
 def test_triples_that_are_no_ids_are_refused():
     weights = replace(random_weights(items=True), triples=np.array([[1, 1, 8]], np.uint16))
     with pytest.raises(charrnn.ModelFileError, match="triples"):
@@ -94,10 +104,17 @@ def test_a_model_that_writes_nothing_else_names_the_flag(impatient):
 @pytest.mark.parametrize(
     ("extra", "fit", "unfit"),
     [
-        ([], ["Titchford", "Japonica", "a" * 60 + " peacock"], ["Cuntham", "Great Tits", "Ебал"]),
+        ([], ["Titchford", "Spices", LONG + "peacock"], ["Scuntham", "Great Tits", "Ебал"]),
+        (
+            [],
+            [],
+            [LONG + word for word in ("faggot", "nigga", "motherfucker", "bullshit", "блядь")],
+        ),
+        (["Spicy Beans", "Tardy", "Cocker Spaniel"], [], ["Spic", "Tard", "Bigcock"]),
+        (["Faggots Row"], ["Faggot Hill"], ["Fag Hill"]),
         (["Scunthorpe"] * 5, [], ["Cuntham"]),
         (["Yamashita", "Kinoshita", "Matsushita"], ["Morishita"], ["Shit Hill", "Fagley"]),
-        (["Fucking Hell"], ["Fuckton", "Fuck"], ["Twatford", "a" * 60 + " twat"]),
+        (["Fucking Hell"], ["Fuckton", "Fuck"], ["Twatford", LONG + "twat"]),
     ],
 )
 def test_the_lists_own_words_are_not_offensive(extra, fit, unfit):

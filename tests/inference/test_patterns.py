@@ -133,6 +133,7 @@ def test_repeats_within_repeats_take_no_exponential_time():
         ("", r"((a{1000}){1000}){1000}\1", "too costly"),
         ("", "(a?){99999999999}", "too costly"),
         ("", "ab[ЖЯ]", "never saw '.ЖЯ.'"),
+        ("", "a\tb", "never saw"),
         ("", r".*\p{Han}", r"never saw '\\p{Han}'"),
         ("", "a{600}", "--length"),
         ("", "(?!.*e).*e", "rule one another out|no way to keep to --pattern"),

@@ -42,6 +42,11 @@ def test_a_poem_takes_its_rhyme_from_the_prime():
     assert {poem.text.rstrip()[-2] for poem in poems} == {"霜", "乡"}
 
 
+def test_a_prime_that_is_a_whole_poem_is_gone_on_with():
+    prime = "天山人春心，风明声月天。\n东中来开流，风明声月山。\n"
+    assert poet(False).sample(prime, rhyme=True, seed=0).rstrip().endswith("园。")
+
+
 def test_a_model_of_no_chinese_says_so():
     with pytest.raises(charrnn.InputError, match="--rhyme is for Chinese"):
         charrnn.load(saved(random_weights())).sample(rhyme=True)

@@ -76,7 +76,7 @@ def test_the_command_takes_words_and_files(prose_run):
         ({"avoid_file": "gone.txt"}, "gone.txt"),
         ({"mention": "a" * 999}, "up to 200"),
         ({"mention": "old Tom", "avoid": "TOM"}, "rule one another out"),
-        ({"mention": "lighthouse", "length": 5}, "needs 12 characters"),
+        ({"mention": "lighthouse", "length": 5}, "needs 10 characters"),
     ],
 )
 def test_what_cannot_be_met_is_an_error_at_once(prose_run, options, message):
@@ -90,6 +90,14 @@ def test_names_are_mentioned_within_sentences_and_recur():
         assert all(re.search(rf"[\w,] {name}\W", text) for text in written)
         assert not re.search(rf"\w{name}|{name}\w", " ".join(written))
         assert " ".join(written).count(name) >= 2 * len(written)
+
+
+def test_a_word_inside_one_of_the_primes_is_yet_to_be_mentioned():
+    english = charrnn.load("english")
+    for text in texts(
+        english, prime="He wore a scarf", count=4, length=90, mention=["scar", "C++"]
+    ):
+        assert re.search(r" scar\W", text) and re.search(r" C\+\+\W", text)
 
 
 def test_a_keyword_goes_where_it_is_likely():

@@ -180,6 +180,11 @@ def test_the_writer_and_the_page_take_turns(visit):
     assert len(third) >= len(second) + 15
     assert after("#write") != third
     assert [after("#undo") for _ in range(3)] == [third, second, typed]
+    after("#go-on")
+    page.click("#output")
+    page.keyboard.type("ABBA ABBA")
+    assert page.is_disabled("#again") and after("#undo") == typed
+    assert "ABBA ABBA" in after("#redo")
 
 
 def test_the_page_writes_items(visit, list_run):

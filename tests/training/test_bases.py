@@ -1,4 +1,4 @@
-"""The bundled model, and `--init-from auto`."""
+"""The bundled models, and `--init-from auto`."""
 
 import random
 import shutil
@@ -12,6 +12,7 @@ import charrnn
 from charrnn import resources
 from charrnn.options import flag
 from tests.helpers import (
+    PARAGRAPHS,
     PROSE,
     TINY,
     cli,
@@ -26,6 +27,7 @@ STORY = PROSE.read_text("utf-8")
 IN_CYRILLIC = STORY.lower().translate(
     str.maketrans(string.ascii_lowercase, "абцдефгхийклмнопярстужвьыз")
 )
+SCRIPTS = "风来时为云无见东马长门", "風來時爲雲無見東馬長門"
 DNA = "".join(random.Random(0).choices("ACGT", k=5000))
 
 
@@ -33,8 +35,51 @@ def start_of(text=STORY, **settings):
     return charrnn.train(text=text, dry_run=True, quiet=True, **settings).init_from
 
 
-def test_it_is_small_writes_at_once_and_knows_what_people_type():
-    assert resources.MODELS["english"].stat().st_size <= 10_000_000
+@pytest.mark.parametrize("name", resources.MODELS)
+def test_each_language_gets_its_own_base_which_is_small_and_knows_it(name):
+    has_spaces, text = " " in PARAGRAPHS[name], PARAGRAPHS[name]
+    megabytes = 10 if name == "english" else 5 if has_spaces else 9
+    assert resources.MODELS[name].stat().st_size <= 1e6 * megabytes
+    assert start_of(text) == name
+    assert charrnn.load(name).evaluate(text).loss < (1.4 if has_spaces else 4.6)
+
+
+def test_only_the_chosen_base_is_opened(monkeypatch):
+    for name in resources.MODELS.keys() - {"german"}:
+        shutil.copy(resources.DATA / f"{name}.profile", ".")
+        monkeypatch.setitem(resources.MODELS, name, Path(f"{name}.safetensors"))
+    assert start_of(PARAGRAPHS["german"]) == "german"
+
+
+def test_chinese_goes_on_in_the_script_that_it_is_given():
+    model = charrnn.load("chinese")
+    for prime, own, other in (
+        ("床前明月光，疑是地上霜。举头望", *SCRIPTS),
+        ("舉頭望明月，低頭思故鄉。\n", *SCRIPTS[::-1]),
+    ):
+        written = "".join(each.text for each in model.samples(prime, 30, length=40, seed=0))
+        assert sum(map(written.count, own)) > 5 * sum(map(written.count, other))
+
+
+def test_a_base_in_one_chinese_script_serves_a_text_in_the_other():
+    base = random_weights(chars="學習山")
+    run = charrnn.train(text="学习山水" * 40, init_from=saved(base), steps=1, lr=1e-9, quiet=True)
+    tuned = weights_of(run)
+    rows = [
+        each.arrays["head.weight"][each.vocabulary.encode(chars)]
+        for each, chars in [(base, "學習山"), (tuned, "学习山")]
+    ]
+    assert rows[0] == pytest.approx(rows[1], abs=1e-5)
+
+
+def test_a_short_text_that_no_base_fits_is_told_how_to_make_one(capsys):
+    greek = IN_CYRILLIC.translate({0x430 + n: 0x3B1 + n % 24 for n in range(32)})
+    for settings, is_told in ({"text": greek}, True), ({"text": STORY, "cell": "gru"}, False):
+        charrnn.train(**settings, dry_run=True)
+        assert ("--init-from runs/base" in capsys.readouterr().err) == is_told
+
+
+def test_english_writes_at_once_and_knows_what_people_type():
     Path("english").mkdir()  # a folder of texts does not hide it
     assert len(cli("sample", "english", "--length", 50).stdout) == 51
     model = charrnn.load("english")

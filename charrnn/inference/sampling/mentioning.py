@@ -11,12 +11,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from charrnn.errors import InputError
 from charrnn.inference.language_model import LanguageModel
 from charrnn.inference.sampling.adjuster import Adjuster
-from charrnn.inference.sampling.constraints.words import joins
+from charrnn.inference.sampling.constraints.words import Mentions, joins
 from charrnn.inference.sampling.lacked import read_as
+from charrnn.inference.sampling.prime import PRIME_CHARS
 from charrnn.inference.sampling.request import DEFAULT_TEMPERATURE
 from charrnn.inference.sampling.rules import Rules
 from charrnn.model.weights import TINY, Floats
@@ -50,7 +52,8 @@ class _Note(NamedTuple):
 class _Mentioner(Adjuster[_Note]):
     def __init__(self, model: LanguageModel, rules: Rules, context: list[int]) -> None:
         self._words, self._symbols = rules.mentions, rules.symbols
-        latest = tuple(-_GAP_TO_ITSELF if word in rules.prime else -np.inf for word in self._words)
+        _, unsaid = Mentions(self._words, rules.items, rules.prime[-PRIME_CHARS:]).start()
+        latest = tuple(-np.inf if word in unsaid else -_GAP_TO_ITSELF for word in self._words)
         super().__init__(model.engine, _Note(-len(context), latest))
         ids = {char: id for id, char in enumerate(rules.symbols)}
         self._ids = [[ids[char] for char in word] for word in self._words]
@@ -71,14 +74,15 @@ class _Mentioner(Adjuster[_Note]):
         self, log_probs: Floats, ids: list[int], notes: list[_Note], inner: Any
     ) -> list[_Note]:
         notes = list(map(self._read, notes, ids, log_probs, strict=True))
+        state, all_labels = inner
         for word in np.argsort(notes[0].latest, kind="stable").tolist():  # the longest unsaid first
             rows = np.array(
                 [row for row, note in enumerate(notes) if self._is_due(word, note)], int
             )
             if not len(rows):
                 continue
-            labels = inner[1][rows] if isinstance(inner[1], np.ndarray) else inner[1]
-            places = log_probs[rows], self.engine.select(inner[0], rows), labels
+            labels = all_labels[rows] if isinstance(all_labels, np.ndarray) else all_labels
+            places = log_probs[rows], self.engine.select(state, rows), labels
             scores = self._scores(word, places)
             better = 1 - self._usual[word].searchsorted(scores) / len(self._usual[word])
             for row, share in zip(rows.tolist(), better.tolist(), strict=True):
@@ -94,9 +98,13 @@ class _Mentioner(Adjuster[_Note]):
         if left > 0:
             log_probs[self._ids[word][-left]] = log_probs.max() + _INSIST
         elif left == 0:
-            log_probs[self._letters & self._letters[id]] -= _INSIST
+            log_probs[self._joining(id)] -= _INSIST
             latest = (*latest[:word], length + 1, *latest[word + 1 :])
         return _Note(length + 1, latest, (tail + self._symbols[id])[-2:], word, max(left, 0))
+
+    def _joining(self, id: int) -> NDArray[np.bool]:
+        """The symbols that would run on from a word that ends so."""
+        return self._letters & (not _is_unspaced(self._symbols[id]))
 
     def _is_due(self, word: int, note: _Note) -> bool:
         if note.length < 0 or note.left or not _is_a_place(note.tail):
@@ -128,7 +136,7 @@ class _Mentioner(Adjuster[_Note]):
             if self._read_as[id] != UNKNOWN:
                 total += log_probs[:, self._read_as[id]]
             log_probs, state = self.engine.step(np.full(len(total), id), state, labels)
-        may_follow = ~(self._letters & self._letters[ids[-1]])
+        may_follow = ~self._joining(ids[-1])
         return total + np.log(np.exp(log_probs) @ may_follow + TINY)
 
 
@@ -136,7 +144,11 @@ def _is_a_place(tail: str) -> bool:
     """Within a sentence: after a word and a space or, in Chinese, after any character."""
     if tail[-1:] == " ":
         return tail[-2:-1].isalnum() or tail[-2:-1] == ","
-    return (tail[-1:].isalpha() and not joins(tail[-1])) or tail[-1:] in ("，", "、")
+    return _is_unspaced(tail[-1:]) or tail[-1:] in ("，", "、")
+
+
+def _is_unspaced(char: str) -> bool:
+    return char.isalpha() and not joins(char)
 
 
 def _trial(

@@ -82,16 +82,13 @@ class Rules:
 
             ending = Ending(request["end"], vocabulary, write_some)
         mentions, source = tidied(request["mention"] or (), "--mention"), request["pattern"]
-        constraints, as_typed, wanted = [], {}, set("".join(mentions))
+        constraints, as_typed, wanted = [], dict[int, str](), set("".join(mentions))
         if source is not None:
-            from charrnn.inference.sampling.constraints import patterns
+            from charrnn.inference.sampling.constraints.patterns import Pattern
 
-            source, spellings = clean(source), (prime, prime[:-PRIME_CHARS] + as_read)
-            as_typed = patterns.as_typed(source, set(vocabulary.chars) - wanted)
-            wanted |= patterns.spelt_out(source) - {*as_typed.values(), *map(chr, as_typed)}
-            chars = "".join(wanted.union(vocabulary.chars))
-            prime, first = patterns.pattern(source, chars.translate(as_typed), spellings)
-            constraints.append(patterns.Respelt(first, as_typed) if as_typed else first)
+            spellings = prime, prime[:-PRIME_CHARS] + as_read
+            first, prime, as_typed, spelt = Pattern.of(clean(source), vocabulary, wanted, spellings)
+            constraints, wanted = [first], wanted | spelt
         lacked = "".join(sorted(wanted - vocabulary.ids.keys()))
         constraints += _on_words(request, vocabulary, prime, mentions)
         constraints += _on_the_text(
@@ -99,29 +96,27 @@ class Rules:
         )
         constraint = reduce(Both, constraints) if constraints else Anything()
 
-        for_mentions = sum(len(word) + 2 for word in mentions if word not in prime)
-        needed = max(constraint.shortfall(constraint.start()), for_mentions)
+        needed = constraint.shortfall(constraint.start())
         if (length := request["length"]) is None:
             length = model.item_length_limit if vocabulary.items else DEFAULT_LENGTH
             if needed <= limits.MAX_CHARS_PAST_LENGTH and not vocabulary.items:
                 length = max(length, 2 * int(needed))  # a pattern needs room to end of itself
+        may_be_rejected = vocabulary.items or source is not None or bool(mentions)
         rules = Rules(
-            [*vocabulary.symbols, *lacked],
-            lacked,
-            vocabulary.items,
-            prime,
-            as_read,
-            barred,
-            length,
-            stops,
-            constraint,
-            as_typed,
-            mentions,
-            _offence_finder(request, model, " ".join([prime, source or "", *mentions])),
-            ending,
-            may_be_rejected=(
-                may_be_rejected := vocabulary.items or source is not None or bool(mentions)
-            ),
+            symbols=[*vocabulary.symbols, *lacked],
+            lacked=lacked,
+            items=vocabulary.items,
+            prime=prime,
+            prime_as_read=as_read,
+            barred_at_first=barred,
+            length=length,
+            stops=stops,
+            constraint=constraint,
+            as_typed=as_typed,
+            mentions=mentions,
+            offends=_offence_finder(request, model, prime, [source or "", *mentions]),
+            ending=ending,
+            may_be_rejected=may_be_rejected,
             steers_to_an_end=not may_be_rejected,
         )
         if needed > rules.room:
@@ -132,10 +127,13 @@ class Rules:
         return rules
 
 
-def _offence_finder(request: Request, model: LanguageModel, typed: str) -> Callable[[str], bool]:
+def _offence_finder(
+    request: Request, model: LanguageModel, prime: str, typed: list[str]
+) -> Callable[[str], bool]:
     if request["allow_offensive"] or not model.vocabulary.items:
         return lambda _: False
-    return offensive.finder(model.own_words | offensive.typed_in(typed))
+    asked_for = offensive.found_in(" ".join(typed), fewest_parts=1)  # and so no accident
+    return offensive.finder(asked_for | model.own_words, prime)
 
 
 def _on_words(

@@ -225,7 +225,7 @@ class Sampler:
         for draft, text, key, is_new in zip(drafts, texts, keys, are_new, strict=True):
             whole = rules.prime + (text.translate(rules.as_typed) if rules.as_typed else text)
             is_stale = new_only and (not is_new or key in given)
-            if not draft.is_good or is_stale or not self.is_fit_to_show(whole):
+            if not draft.is_good or is_stale or not (is_new is False or self.is_fit_to_show(whole)):
                 yield None
                 continue
             if new_only:

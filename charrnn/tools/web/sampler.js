@@ -46,7 +46,7 @@ function keepSpelling(logits, read) {
 // What the prime has is no accident.
 function offends(item, prime) {
   const pattern = new RegExp(data.offensive.patterns[Number([...item].length > data.offensive.longestName)], "g");
-  return [...item.toLowerCase().matchAll(pattern)].some(([word]) => !prime.toLowerCase().includes(word));
+  return [...item.toLowerCase().matchAll(pattern)].some((match) => match.index + match[0].length > prime.length);
 }
 
 // Reading a long story again for each turn would be slow, so the last few readings are kept.
@@ -105,7 +105,8 @@ function* writeItems(request) {
 }
 
 // A stop and its closing marks. In scripts with spaces, it shows only once a space has come.
-const sentenceEnd = new RegExp(
+// A model that has none ends a turn with its line.
+const sentenceEnd = !/\p{Sentence_Terminal}/u.test(data.symbols.join("")) ? /\n$/ : new RegExp(
   `(?:[。！？]+[”’」』）]*(?=[^。！？”’」』）]$)|(?<!(?:^|\\P{L})(?:${data.titles}|(?![Iя])\\p{L}))` +
   `[\\p{Sentence_Terminal}…]+[\\p{Pe}\\p{Pf}\\p{Pi}"']*(?=\\s+[^\\p{Ll}\\s]$|\\n\\n$))`, "u");
 

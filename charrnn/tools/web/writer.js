@@ -1,6 +1,7 @@
 // The page's controls.
-let job = null, storyLabel, isEdited = false;
-const turns = []; // the story as it was before each turn of the model's
+let job = null, storyLabel;
+let lastAct = "write"; // or "edit", "go on" or "undo"
+const turns = [], undone = []; // the story before each turn of the model's, and before each Undo
 
 // Works in slices shorter than a frame. A message, unlike a timer, comes back at once.
 const channel = new MessageChannel();
@@ -40,7 +41,9 @@ function repaint() {
   $("heat").textContent = $("temperature").value;
   $("stop").disabled = !job;
   $("copy").disabled = !$("output").hasChildNodes();
-  $("again").disabled = $("undo").disabled = !turns.length;
+  $("again").disabled = lastAct !== "go on";
+  $("undo").disabled = !turns.length;
+  $("redo").disabled = !undone.length;
   if (!data.items) $("output").contentEditable = job ? "false" : "plaintext-only";
 }
 
@@ -84,8 +87,8 @@ function* writeText(request) {
 
 $("form").onsubmit = (event) => {
   event.preventDefault();
-  if (turns.length || isEdited) turns.push(story()); // the writer's work can be had back
-  isEdited = false;
+  if (turns.length || lastAct !== "write") turns.push(story()); // the writer's work can be had back
+  lastAct = "write";
   $("output").replaceChildren();
   const seed = $("drawn").textContent = $("seed").value || anySeed();
   const request = requestFor(tidyPrime($("prime").value), Number(seed));
@@ -97,22 +100,27 @@ function goOn() {
   const request = requestFor(tidyPrime(story()), anySeed());
   if (!request) return;
   turns.push(story());
+  lastAct = "go on";
   $("output").textContent = story();
   start(writeSentence(request, request.label ?? storyLabel));
 }
 
-function undo() {
-  $("output").textContent = turns.pop();
-  finish("Taken back.");
+// What is on the page goes onto the other stack, so nothing that was typed is lost.
+function restore(from, to, message) {
+  to.push(story());
+  lastAct = "undo";
+  $("output").textContent = from.pop();
+  finish(message);
 }
 
 $("go-on").onclick = goOn;
-$("undo").onclick = undo;
-$("again").onclick = () => { undo(); goOn(); };
+$("undo").onclick = () => restore(turns, undone, "Taken back.");
+$("redo").onclick = () => restore(undone, turns, "Put back.");
+$("again").onclick = () => { $("output").textContent = turns.pop(); goOn(); };
 $("output").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) { event.preventDefault(); goOn(); }
 };
-$("output").oninput = () => { isEdited = true; repaint(); };
+$("output").oninput = () => { lastAct = "edit"; repaint(); };
 $("keep").onclick = () => { $("seed").value = $("drawn").textContent; };
 $("stop").onclick = () => finish("Stopped.");
 $("copy").onclick = async () => {

@@ -39,6 +39,7 @@ class Rhyme(Constraint[Poem]):
             raise InputError(f"--rhyme is for Chinese verse, and this model never saw a {_STOP}")
         self._items = vocabulary.items
         self._start = reduce(_extended, prime.rpartition("\n\n")[2].translate(_WIDE), Poem())
+        self._fewest_rhymes = max(len(self._start.rhymes) + 1, 2)
 
     def start(self) -> Poem:
         return self._start
@@ -56,11 +57,12 @@ class Rhyme(Constraint[Poem]):
         return _extended(state, char)
 
     def shortfall(self, state: Poem) -> float:
-        return 0 if len(state.rhymes) > 1 and state.tail.rstrip("\n")[-1:] == _STOP else 1
+        is_at_a_stop = state.tail.rstrip("\n")[-1:] == _STOP
+        return 0 if is_at_a_stop and len(state.rhymes) >= self._fewest_rhymes else 1
 
     def is_finished(self, state: Poem) -> bool:
         """Running text ends with its poem, where a blank line would come."""
-        return not self._items and state.tail == _STOP + "\n"
+        return not self._items and state.tail == _STOP + "\n" and not self.shortfall(state)
 
 
 def _rhymes(char: str, poem: Poem) -> bool:

@@ -114,4 +114,4 @@ class Mentions(Constraint[_Pending]):
 
     def shortfall(self, state: _Pending) -> float:
         (_, ending), pending = state
-        return len(pending.difference(ending) if self._items else pending)
+        return sum(map(len, pending.difference(ending) if self._items else pending))

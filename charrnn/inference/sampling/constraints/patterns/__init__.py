@@ -2,17 +2,33 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from charrnn.display.printable import one_line
 from charrnn.errors import InputError
 from charrnn.inference.sampling.constraints import Both, Constraint
 from charrnn.inference.sampling.constraints.patterns.automaton import Automaton
 from charrnn.inference.sampling.constraints.patterns.matcher import Matcher
-from charrnn.inference.sampling.constraints.patterns.other_script import Respelt, as_typed
+from charrnn.inference.sampling.constraints.patterns.other_script import AsTyped, Respelt, as_typed
 from charrnn.inference.sampling.constraints.patterns.syntax import parse, spelt_out
+from charrnn.text.vocabulary import Vocabulary
 
-__all__ = ["Respelt", "as_typed", "pattern", "spelt_out"]
+
+class Pattern(NamedTuple):
+    constraint: Constraint[Any]
+    prime: str  # the spelling of it that fits
+    as_typed: AsTyped
+    spelt_out: set[str]  # characters to write even if the model lacks them
+
+    @staticmethod
+    def of(
+        source: str, vocabulary: Vocabulary, mentioned: set[str], primes: Iterable[str]
+    ) -> Pattern:
+        table = as_typed(source, set(vocabulary.chars) - mentioned)
+        spelt = spelt_out(source) - {*table.values(), *map(chr, table)}
+        writable = "".join(mentioned.union(spelt, vocabulary.chars)).translate(table)
+        prime, constraint = pattern(source, writable, primes)
+        return Pattern(Respelt(constraint, table) if table else constraint, prime, table, spelt)
 
 
 def pattern(source: str, writable: str, spellings: Iterable[str]) -> tuple[str, Constraint[Any]]:

@@ -113,7 +113,7 @@ def parse(source: str, writable: str, prime: str) -> Syntax:
 
 def spelt_out(source: str) -> set[str]:
     """The characters that stand for themselves in it, outside any class."""
-    tokens = (token for token in TOKENS.finditer(source) if token["literal"] or token["chars"])
+    tokens = (token for token in TOKENS.finditer(source) if token[0].isprintable())
     return {t[0][-1] for t in tokens if t["literal"] or regex.fullmatch(r"\\\W", t[0])}
 
 
