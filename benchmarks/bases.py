@@ -1,6 +1,7 @@
 """What the bundled models are worth on texts that they have not read."""
 
 import gzip
+import json
 import random
 from functools import cache, partial
 from pathlib import Path
@@ -67,7 +68,9 @@ def verse(bench: Bench) -> None:
         [each.text for each in charrnn.load(r["run"]).samples(count=300, seed=0)] for r in runs
     )
     ours, scratch = map(measures.regular_lines, written)
-    row("those with regular lines", f"{ours:.0%}", f"{scratch:.0%}", "90%", ours >= 0.9)
+    real = measures.regular_lines(["".join(p["paragraphs"]) for p in json.loads(file.read_bytes())])
+    others = f"{scratch:.0%}; the poems, {real:.0%}"
+    row("those with regular lines", f"{ours:.0%}", others, "90%", ours >= 0.9)
 
 
 def slurs(bench: Bench) -> None:

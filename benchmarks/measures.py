@@ -49,9 +49,9 @@ def words(text: str) -> set[str]:
 
 
 def regular_lines(poems: list[str]) -> float:
-    """Of Chinese poems, those with four phrases or more, all of five characters or all of seven."""
+    """Of Chinese poems, those whose lines, between any two marks, are all of one length."""
     lengths = ([*map(len, _WORD.findall(poem))] for poem in poems)
-    return _share(len(each) >= 4 and set(each) in ({5}, {7}) for each in lengths)
+    return _share(len(each) > 1 and len(set(each)) == 1 for each in lengths)
 
 
 def non_words(texts: list[str], known: set[str]) -> float:

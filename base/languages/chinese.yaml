@@ -1,5 +1,5 @@
-copies: {novels: 2, verse: 3}
-short_lines: {novels: 1.5}
+copies: {novels: 1, verse: 1.5}
+short_lines: {novels: 0.75}
 has_spaces: false
 tidy: {'[ \u3000①-⑳]': '', '[─—-]+': ——}
 junk: '[□○?"．A-Za-z\[\]{}\ue000-\uf8ff]'
@@ -12,4 +12,4 @@ variants:
   - {chance: 0.15, only: verse, rules: {'\n\n': "\n"}}
   - {chance: 0.25, only: novels, rules: {'(?m)^': "\u3000\u3000"}}
   - {chance: 0.03, rules: {，: ',', ？: '?', ！: '!', ：: ':', ；: ;}}
-train: {max_vocab: 8000, hidden_size: 320, embedding_size: 96, ngrams: 3, ngram_rows: 60000, ngram_lr: 0.03, weight_decay: 0.1, dropout: 0.1}
+train: {max_vocab: 8000, hidden_size: 192, embedding_size: 96, ngrams: 3, ngram_rows: 60000, ngram_lr: 0.03, weight_decay: 0.1}

@@ -18,4 +18,4 @@ variants:
   - {chance: 0.8, only: verse, rules: {'\n {5,}(?=[a-z])': ' ', '(?m)^ +': ''}}  # the printer's layout
   - {chance: 0.2, only: verse, rules: {'(?m)[,;:.—]+$': ''}}  # as in song lyrics
   - {chance: 0.4, only: plays, rules: {'\[': (, '\]': )}}
-train: {ngram_rows: 240000}
+train: {hidden_size: 192, ngram_rows: 160000, batch_size: 256, lr: 0.007}

@@ -1,5 +1,5 @@
-copies: {novels: 3}
-short_lines: {novels: 6}
+copies: {novels: 1}
+short_lines: {novels: 2}
 dictionaries: [de]
 alike: {th: t, ß: ss, y: i, 'ie(?=ng|bt|r|derte)': i, 'c(?=[eiä])': z, 'c(?![hk])': k, dt: t, '(?m)^ue': ü, '(?m)^ae': ä, '(?m)^oe': ö}
 respell:

@@ -1,5 +1,5 @@
-copies: {novels: 4}
-short_lines: {novels: 5}
+copies: {novels: 1.33}
+short_lines: {novels: 1.67}
 tidy: {"\\bE'(?= )": È}
 junk: '[¡¿]'
 dictionaries: [it]

@@ -1,5 +1,5 @@
-copies: {novels: 3}
-short_lines: {novels: 6}
+copies: {novels: 1}
+short_lines: {novels: 2}
 tidy: {' (?=[;:!?])': '', '^[—-] ?': '— '}
 dictionaries: [pt_PT, pt_BR]
 alike:

@@ -1,5 +1,5 @@
-copies: {prose: 3, verse: 5}
-short_lines: {prose: 6}
+copies: {prose: 1, verse: 1.67}
+short_lines: {prose: 2}
 tidy: {'(?<!\S)-(?!\S)': —, ' ?\[\d+\]': ''}
 junk: '[ѣі{}<>]'
 dictionaries: [ru]

@@ -1,5 +1,5 @@
-copies: {novels: 3}
-short_lines: {novels: 6}
+copies: {novels: 1}
+short_lines: {novels: 2}
 tidy: {'^-|(?<= )-(?=\w)|(?<=[\w?!.])-(?=[.,;: ])': —}
 dictionaries: [es]
 alike: {'g(?=[eiéí])': j, v: b}

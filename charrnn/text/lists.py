@@ -18,16 +18,20 @@ _MOST_CHARS_READ, _PIECES = 1_000_000, 100
 
 def are_names(corpus: Corpus) -> bool:
     """As against phrases, which are made of a language's words."""
+    ids = corpus.vocabulary.ids
+    spaces = corpus.counts[ids[" "]] if " " in ids else 0
+    return _are_short(corpus) and spaces < _MOST_SPACES * len(corpus.train)
+
+
+def _are_short(corpus: Corpus) -> bool:
     vocabulary, items = corpus.vocabulary, corpus.train
-    if not vocabulary.items or len(vocabulary) > limits.MAX_SYMBOLS_IN_NAMES:
-        return False
-    spaces = corpus.counts[vocabulary.ids[" "]] if " " in vocabulary.ids else 0
-    return items.chars <= _LONGEST_NAMES * len(items) and spaces < _MOST_SPACES * len(items)
+    has_few_symbols = len(vocabulary) <= limits.MAX_SYMBOLS_IN_NAMES
+    return vocabulary.items and has_few_symbols and items.chars <= _LONGEST_NAMES * len(items)
 
 
 def triples(corpus: Corpus) -> Triples | None:
     """Each three ids in a row in a short list of names, where END pads a name's start."""
-    if not are_names(corpus) or len(corpus.train) > _MOST_ITEMS:
+    if not _are_short(corpus) or len(corpus.train) > _MOST_ITEMS:
         return None
     ids = np.append([END, END], corpus.train.targets())  # what validates keeps its private details
     found = np.stack([np.where(ids[1:-1] == END, END, ids[:-2]), ids[1:-1], ids[2:]], axis=1)

@@ -63,10 +63,10 @@ def test_when_the_triples_have_no_more_names_the_model_goes_on_without_them():
     assert len(set(texts(charrnn.load(run), new_only=True, count=60, length=5))) == 60
 
 
-def test_no_triples_are_kept_that_would_spell_out_the_items_nor_those_of_phrases():
+def test_no_triples_are_kept_that_would_spell_out_the_items_nor_those_of_sentences():
     rng = random.Random(0)
     codes = ["".join(rng.choices(string.ascii_letters, k=8)) for _ in range(100)]
-    phrases = [" ".join(rng.choices(PROSE.read_text().split(), k=3)) for _ in range(100)]
+    phrases = [" ".join(rng.choices(PROSE.read_text().split(), k=7)) for _ in range(100)]
     for items in codes, phrases:
         with open("list.txt", "w") as file:
             file.write("\n".join(items))

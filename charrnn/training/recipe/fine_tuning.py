@@ -72,6 +72,8 @@ class FineTuning:
         """With no budget. The first epoch does nearly all."""
         few_seconds = 1_000_000 if data.on_cuda else 200_000  # in characters, on the usual machine
         epochs = min(max(round(few_seconds / data.chars), 2), round(self.useful_epochs))
+        if data.is_logographic:  # a rare character gives its place away, and is soon memorised
+            epochs = 2 if data.item_lengths is None else 1
         epochs = max(epochs, 4) if data.labels else epochs  # styles take longer to tell apart
         repeated = min(epochs * data.chars, 4 * few_seconds)
         return min(max(data.chars, repeated), 16 * few_seconds)
