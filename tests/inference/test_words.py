@@ -1,5 +1,6 @@
 """--avoid and --mention."""
 
+import os
 import re
 from pathlib import Path
 
@@ -74,6 +75,7 @@ def test_the_command_takes_words_and_files(prose_run):
     [
         ({"avoid": " "}, "blank"),
         ({"avoid_file": "gone.txt"}, "gone.txt"),
+        ({"avoid_file": os.devnull}, "has no words"),
         ({"mention": "a" * 999}, "up to 200"),
         ({"mention": "old Tom", "avoid": "TOM"}, "rule one another out"),
         ({"mention": "lighthouse", "length": 5}, "needs 10 characters"),

@@ -28,5 +28,8 @@ def in_files(files: Iterable[str | os.PathLike[str]], encoding: str | None = Non
     words = []
     for file in files:
         text = read_text(Source(Path(file), os.fspath(file)), encoding)
-        words += [word for cell in re.split("[\n\t,;，、]", text) if (word := cell.strip(' "\xa0'))]
+        cells = [word for cell in re.split("[\n\t,;，、]", text) if (word := cell.strip(' "\xa0'))]
+        if not cells:
+            raise InputError(f"--avoid-file {os.fspath(file)} has no words.")
+        words += cells
     return tidied(words, "--avoid-file")
