@@ -61,9 +61,10 @@ class NearestForms:
 
     def table(self) -> dict[str, list[str]]:
         """For the page: each unknown character that has forms, the closing and the opening one."""
-        chars = {*map(chr, range(_LAST_WITH_A_FORM)), *with_two_scripts()} - self._known.keys()
-        assigned = (c for c in sorted(chars) if unicodedata.category(c) not in ("Cn", "Co", "Cs"))
-        return {c: [form, self.of(c, opens=True)] for c in assigned if (form := self.of(c))}
+        marks = "".join([*_SINGLE_QUOTES, *self._double_quotes, *_MARKS, *self._by_letter])
+        changing = filter(_has_another_form, map(chr, range(_LAST_WITH_A_FORM)))
+        chars = sorted({*marks, *changing, *with_two_scripts()} - self._known.keys())
+        return {c: [form, self.of(c, opens=True)] for c in chars if (form := self.of(c))}
 
     def _like_marks(self, char: str, opens: bool) -> str:
         for opening, closing in _SINGLE_QUOTES, self._double_quotes:
@@ -138,6 +139,12 @@ def _listed(chars: list[str]) -> str:
 
 def _some(names: list[str]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _has_another_form(char: str) -> bool:
+    """A quick test, which spares most characters the search."""
+    is_plain = unicodedata.is_normalized("NFKD", char) and not unicodedata.combining(char)
+    return not is_plain or char.swapcase() != char or char.isspace()
 
 
 def _bare(char: str) -> str:
