@@ -47,6 +47,17 @@ def test_a_prime_that_is_a_whole_poem_is_gone_on_with():
     assert poet(False).sample(prime, rhyme=True, seed=0).rstrip().endswith("园。")
 
 
+def test_a_bare_first_line_begins_a_couplet():
+    for poem in poet(False).samples("天山人春心", 8, rhyme=True, seed=0):
+        assert poem.text[5] == "，" and rhymes(poem.text) and "。\n\n" not in poem.text
+
+
+def test_verse_has_no_dialogue():
+    model = charrnn.load(saved(random_weights(chars="".join(RHYMES) + "，。\n“”：", scale=0.1)))
+    poem = model.sample(rhyme=True, seed=0)
+    assert rhymes(poem) and not set(poem) & set("“”：")
+
+
 def test_a_model_of_no_chinese_says_so():
     with pytest.raises(charrnn.InputError, match="--rhyme is for Chinese"):
         charrnn.load(saved(random_weights())).sample(rhyme=True)

@@ -11,6 +11,8 @@ from charrnn.inference.sampling.constraints import Constraint
 from charrnn.text.vocabulary import Vocabulary
 
 _STOP, _PAUSES = "。", "，、？！；"
+_OF_PROSE = '“”「」"：'  # after one, a model that knows novels too would write on in prose
+_METRES = 5, 7
 _WIDE = str.maketrans(".,?!;", "。，？！；")  # as the model reads them
 # Finals that pinyin spells apart, and that rhyme. Otherwise a final's glide is all that may differ.
 _ALIKE = {"in": "en", "un": "en", "vn": "en", "ing": "eng", "ve": "ie", "ie": "ie"}
@@ -39,15 +41,20 @@ class Rhyme(Constraint[Poem]):
             raise InputError(f"--rhyme is for Chinese verse, and this model never saw a {_STOP}")
         self._items = vocabulary.items
         self._start = reduce(_extended, prime.rpartition("\n\n")[2].translate(_WIDE), Poem())
+        self._is_a_first_line = self._start.metre is None and self._start.length in _METRES
         self._fewest_rhymes = max(len(self._start.rhymes) + 1, 2)
 
     def start(self) -> Poem:
         return self._start
 
     def after(self, state: Poem, char: str) -> Poem | None:
+        if char in _OF_PROSE:
+            return None
         if char == _STOP and not _rhymes(state.tail[-1:], state):
             return None
-        if char == "\n" and self.is_finished(state):
+        if char == "\n" and state.tail == _STOP + "\n":  # a blank line would begin another poem
+            return None
+        if self._is_a_first_line and state == self._start and char not in _PAUSES:
             return None
         # The metre tells which character will stand before the 。, while it can still be chosen.
         if state.is_second and state.metre and state.length + 1 == state.metre:
